@@ -1,0 +1,238 @@
+"""The echo state network in float and in fixed point.
+
+    s = (1 - leak) * s + leak * tanh(w_in * u + w_res @ s)        y = w_out . [u, s]
+
+Streaming takes each u from the input. Free-running takes the last y.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .errors import ChaosError
+from .formats import Format
+from .jit import inline, kernel
+from .linear import exact_dot, sum_bits
+from .precision import Node, Precision, aligned, row_bounds
+from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
+from .tanh import FixedTanh, Table, fixed_tanh, tanh_of
+from .wide import Limbs, lift
+
+Activation = Callable[[np.ndarray], np.ndarray]
+MAX_NEURONS = 4096
+_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class Esn:
+    w_in: np.ndarray
+    w_res: np.ndarray
+    w_out: np.ndarray  # the weight of u, then one for each neuron
+    leak: float
+
+    def __post_init__(self) -> None:
+        n = self.w_in.size
+        if (self.w_in.shape, self.w_res.shape, self.w_out.shape) != ((n,), (n, n), (n + 1,)):
+            raise ChaosError(f"an ESN of {n} neurons needs a {n} x {n} reservoir and {n + 1} readout weights")
+        if not 0 < self.leak <= 1:
+            raise ChaosError(f"the leak rate must be above 0 and at most 1, not {self.leak}")
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(arrays["w_in"], arrays["w_res"], arrays["w_out"], float(arrays["leak"]))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: np.asarray(value) for name, value in vars(self).items()}
+
+    def features(self, u: np.ndarray, activation: Activation = np.tanh) -> Iterator[np.ndarray]:
+        """[u, s] for each step from a cleared state, in chunks so that memory stays flat."""
+        state = np.zeros(len(self.w_in))
+        for start in range(0, len(u), _CHUNK):
+            chunk = u[start : start + _CHUNK]
+            rows = np.c_[chunk, np.outer(chunk, self.w_in)]
+            for row in rows[:, 1:]:
+                row[:] = state = self._advance(state, row, activation)
+            yield rows
+
+    def __call__(self, u: np.ndarray, activation: Activation = np.tanh) -> np.ndarray:
+        return np.concatenate([rows @ self.w_out for rows in self.features(u, activation)])
+
+    def free_run(self, warm_up: np.ndarray, steps: int, activation: Activation = np.tanh) -> np.ndarray:
+        """The `steps` outputs that follow those for `warm_up`."""
+        *_, rows = self.features(warm_up, activation)
+        state, y, out = rows[-1, 1:], rows[-1] @ self.w_out, np.empty(steps)
+        for n in range(steps):
+            state = self._advance(state, self.w_in * y, activation)
+            out[n] = y = self.w_out[0] * y + self.w_out[1:] @ state
+        return out
+
+    def _advance(self, state: np.ndarray, drive: np.ndarray, activation: Activation) -> np.ndarray:
+        return state + self.leak * (activation(drive + self.w_res @ state) - state)
+
+
+class Blend(NamedTuple):
+    """old + rate * (new - old), rounded once: the twin of rtl/crtl_blend.v."""
+
+    old_shift: int  # these two bring old and new to one binary point
+    new_shift: int
+    rate_frac: int
+    q: Quantiser
+
+
+def fixed_blend(precision: Precision, name: str, new: Node, rate: Format, words: int) -> tuple[Node, Blend]:
+    """A state that starts at zero and moves toward `new` at a rate between 0 and 1, so never past its range."""
+    own = precision.frac(name, "state")
+    common = max(own, new.format.frac)
+    low, high = (end << (common - new.format.frac) for end in new.fitted)
+    step = common - own
+    outward = (low >> step << step << rate.frac, -(-high >> step) << step << rate.frac)
+    node, q = precision.result(name, "state", outward, common + rate.frac, words)
+    return node, Blend(step, common - new.format.frac, rate.frac, q)
+
+
+@inline
+def blend_of(old: int, new: int, rate: int, blend: Blend, limbs: Limbs, tally: Tally) -> tuple[int, Tally]:
+    start = lift(old, limbs) << blend.old_shift
+    return settle((start << blend.rate_frac) + ((lift(new, limbs) << blend.new_shift) - start) * rate, blend.q, tally)
+
+
+class EsnState(NamedTuple):
+    neurons: np.ndarray
+    y: int
+
+
+@dataclass(frozen=True)
+class FixedEsn:
+    weights: np.ndarray  # raw in `weight_format`: a row [w_in, w_res] for each neuron, then w_out
+    weight_format: Format
+    leak: int
+    nodes: Mapping[str, Node]
+    tanh: FixedTanh
+    blend: Blend
+    to_pre: Quantiser
+    to_out: Quantiser
+
+    @property
+    def size(self) -> int:
+        return len(self.weights) - 1
+
+    def format(self, node: str) -> Format:
+        return self.nodes[node].format
+
+    @property
+    def operand_format(self) -> Format:
+        """Holds both u and a state, so that their products can be added."""
+        return Format.union(self.format("in"), self.format("state"))
+
+    def rest(self) -> EsnState:
+        return EsnState(np.zeros(self.size, np.int64), 0)
+
+    @cached_property
+    def _sparse(self) -> tuple[np.ndarray, ...]:
+        rows, columns = np.nonzero(self.weights[:-1, 1:])
+        starts = np.searchsorted(rows, np.arange(self.size + 1)).astype(np.uint32)
+        return starts, columns.astype(np.uint32), self.weights[rows, columns + 1]
+
+    def run(
+        self, state: EsnState, u: np.ndarray, clear: np.ndarray, free: np.ndarray, probe: Probe | None = None
+    ) -> tuple[EsnState, np.ndarray]:
+        """A step for each u. `clear` zeroes the neurons before its step; `free` puts the last y in u's place."""
+        if not u.shape == clear.shape == free.shape == (len(u),):
+            raise ValueError("u, clear and free must be vectors of one length")
+        operand = self.operand_format
+        bits = sum_bits(self.weight_format, operand, self.size + 1)
+        span = Format.union(self.format("state"), self.format("act"))
+        blend_bits = span.width + self.format("leak").width + 2
+        limbs = max(self.to_pre.limbs(bits), self.to_out.limbs(bits), self.blend.q.limbs(blend_bits))
+        shifts = operand.frac - self.format("in").frac, operand.frac - self.format("state").frac
+        neurons, out = state.neurons.copy(), np.empty(len(u), np.int64)
+        tallies = _run(
+            (*self._sparse, self.weights[:-1, 0].copy(), self.weights[-1]),
+            (self.leak, *shifts),
+            (self.to_pre, self.to_out),
+            self.tanh.table,
+            self.tanh.widths,
+            self.blend,
+            max(limbs, self.tanh.limbs),
+            (neurons, state.y),
+            (u, clear, free),
+            out,
+        )
+        for node, tally in zip(("pre", "act", "state", "out"), tallies, strict=True):
+            (probe or Probe()).add(node, tally)
+        return EsnState(neurons, int(out[-1]) if len(out) else state.y), out
+
+    def __call__(self, u: np.ndarray, probe: Probe | None = None) -> np.ndarray:
+        never = np.zeros(len(u), np.int64)
+        return self.run(self.rest(), u, never, never, probe)[1]
+
+
+@kernel
+def _run(
+    weights: Any,
+    constants: tuple[int, int, int],
+    quantisers: tuple[Quantiser, Quantiser],
+    table: Table,
+    widths: tuple[int, ...],
+    blend: Blend,
+    limbs: Limbs,
+    state: Any,
+    inputs: Any,
+    out: np.ndarray,
+) -> tuple[Tally, ...]:
+    starts, columns, values, w_in, w_out = weights
+    leak, u_shift, s_shift = constants
+    (s, y), (u, clear, free) = state, inputs
+    pre = np.empty(len(s), np.int64)
+    seen_pre = seen_act = seen_state = seen_out = NOTHING_SEEN
+    for n in range(len(u)):
+        drive = lift(y if free[n] else u[n], limbs) << u_shift
+        if clear[n]:
+            s[:] = 0
+        for i in range(len(s)):
+            total = lift(0, limbs)
+            for k in range(starts[i], starts[i + 1]):
+                total += lift(values[k], limbs) * s[columns[k]]
+            pre[i], seen_pre = settle((total << s_shift) + drive * w_in[i], quantisers[0], seen_pre)
+        for i in range(len(s)):
+            act, seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
+            s[i], seen_state = blend_of(s[i], act, leak, blend, limbs, seen_state)
+        y, seen_out = settle((exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0], quantisers[1], seen_out)
+        out[n] = y
+    return seen_pre, seen_act, seen_state, seen_out
+
+
+def fixed_esn(esn: Esn, precision: Precision, published_tanh: bool = False) -> FixedEsn:
+    """Quantise a network. Every inner node gets the integer bits that its sound bound needs."""
+    port, size = precision.port("in"), len(esn.w_in)
+    if precision.forced.get("out", port.format) != port.format:
+        raise ChaosError("an ESN can feed its output back, so 'in' and 'out' share one format; set both")
+    tensors = [precision.tensor(name, getattr(esn, name)) for name in ("w_in", "w_res", "w_out")]
+    weight_format, (w_in, w_res, w_out) = aligned(*tensors)
+    weights = np.vstack([np.c_[w_in, w_res], w_out])
+    leak_format = precision.choose("leak", Format.covering(0, 1, precision.frac("leak", "state")))
+    leak_precision = Precision(leak_format, forced={"leak": leak_format})
+    leak_node, leak = leak_precision.tensor("leak", np.array([esn.leak]), "state")
+
+    # The bound on the state depends on the tanh table, and the table on the format that the bound gives
+    # `pre`. Each pass starts from the last one's state, until the state's range stops growing.
+    state = Node("state", Format.covering(-1, 1, precision.frac("state", "state")), "state", bound=(0, 0))
+    while True:
+        operand = Format.union(port.format, state.format)
+        ends = [
+            [u << (operand.frac - port.format.frac)] + [s << (operand.frac - state.format.frac)] * size
+            for u, s in zip(port.fitted, state.fitted, strict=True)
+        ]
+        (low, high), frac = row_bounds(weights, *ends), weight_format.frac + operand.frac
+        pre, to_pre = precision.result("pre", "activations", (low[:-1].min(), high[:-1].max()), frac)
+        tanh = fixed_tanh(precision, pre.format, "act", "activations", published_tanh)
+        assumed = state.fitted
+        state, blend = fixed_blend(precision, "state", tanh.node, leak_format, size)
+        if assumed[0] <= state.fitted[0] and state.fitted[1] <= assumed[1]:
+            break
+    out, to_out = precision.result("out", "ports", (low[-1], high[-1]), frac, default=port.format)
+    nodes = (port, *(node for node, _ in tensors), leak_node, pre, tanh.node, state, out)
+    return FixedEsn(weights, weight_format, int(leak[0]), {n.name: n for n in nodes}, tanh, blend, to_pre, to_out)

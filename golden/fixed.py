@@ -1,0 +1,72 @@
+"""Arrays of fixed-point values: from and to real numbers, other formats and fxpmath."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import ChaosError
+from .formats import Format, Overflow, Rounding
+from .jit import kernel
+from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
+from .wide import Limbs, lift
+
+
+def quantise(values: Any, fmt: Format, probe: Probe | None = None, node: str = "in") -> np.ndarray:
+    """Raw integers nearest to real `values` or an `Fxp`, saturated to the format."""
+    if hasattr(values, "n_frac"):
+        raw, source = from_fxp(values)
+        return requantise(raw, source.frac, fmt, Rounding.HALF_EVEN, probe=probe, node=node)
+    with np.errstate(over="ignore"):
+        scaled = np.rint(np.asarray(values, dtype=np.float64) * 2.0**fmt.frac)
+    if not np.isfinite(scaled).all():
+        raise ChaosError(f"'{node}' holds a value that is infinite or not a number")
+    small = np.abs(scaled).max(initial=0) < 2**62
+    whole = scaled.astype(np.int64) if small else np.frompyfunc(int, 1, 1)(scaled)
+    return requantise(whole, fmt.frac, fmt, probe=probe, node=node)
+
+
+def to_real(raw: ArrayLike, fmt: Format) -> np.ndarray:
+    return np.asarray(raw).astype(np.float64) * fmt.lsb
+
+
+def requantise(
+    exact: ArrayLike,
+    frac: int,
+    out: Format,
+    rounding: Rounding | str = Rounding.HALF_UP,
+    overflow: Overflow | str = Overflow.SATURATE,
+    probe: Probe | None = None,
+    node: str = "out",
+) -> np.ndarray:
+    """Round and fit raw integers of any size, which have `frac` fractional bits, into `out`."""
+    values = np.asarray(exact)
+    q = Quantiser.of(frac, out, Rounding(rounding), Overflow(overflow))
+    probe = probe or Probe()
+    if values.dtype.kind == "i" and out.dtype == "int64":
+        result = np.empty(values.shape, np.int64)
+        probe.add(node, _requantise(values.astype(np.int64).ravel(), q, q.limbs(64), result.reshape(-1)))
+        return result
+    values = values.astype(object)
+    probe.watch(node, np.asarray(np.frompyfunc(q.rounded, 1, 1)(values)), out)
+    return np.asarray(np.frompyfunc(q.apply, 1, 1)(values), dtype=out.dtype)
+
+
+@kernel
+def _requantise(values: np.ndarray, q: Quantiser, limbs: Limbs, out: np.ndarray) -> Tally:
+    tally = NOTHING_SEEN
+    for i in range(len(values)):
+        out[i], tally = settle(lift(values[i], limbs), q, tally)
+    return tally
+
+
+def from_fxp(value: Any) -> tuple[np.ndarray, Format]:
+    """The raw integers and the format of an fxpmath `Fxp`."""
+    fmt = Format(int(value.n_word), int(value.n_frac), bool(value.signed))
+    return np.asarray(value.val).astype(fmt.dtype), fmt
+
+
+def to_fxp(raw: ArrayLike, fmt: Format) -> Any:
+    from fxpmath import Fxp
+
+    return Fxp(np.asarray(raw), signed=fmt.signed, n_word=fmt.width, n_frac=fmt.frac, raw=True)

@@ -1,0 +1,194 @@
+`default_nettype none
+
+// Echo state network on one shared dot product, a neuron at a time:
+//     s = s + leak * (tanh(w_in * u + w_res * s) - s)        y = w_out . [u, s]
+// Word n of the weights is neuron n's [w_in, w_res], element 0 lowest, and word N is w_out.
+// s_clear zeroes the state before its step; s_free takes the last y for u. Reset zeroes both.
+// Latency: (N - 1) * PACE + 2 * ceil(log4(N)) + TANH_LATENCY + 13, which is also the interval.
+// PACE is 1 for crtl_tanh and TANH_DEGREE for crtl_tanh_horner.
+module crtl_esn #(
+    parameter integer             N                   = 100,
+    parameter integer             DATA_W              = 19,
+    parameter integer             DATA_FRAC           = 16,
+    parameter integer             WEIGHT_W            = 20,
+    parameter integer             WEIGHT_FRAC         = 16,
+    parameter integer             PRE_W               = 20,
+    parameter integer             PRE_FRAC            = 16,
+    parameter integer             ACT_W               = 18,
+    parameter integer             ACT_FRAC            = 16,
+    parameter integer             STATE_W             = 18,
+    parameter integer             STATE_FRAC          = 16,
+    parameter integer             LEAK_W              = 18,
+    parameter integer             LEAK_FRAC           = 16,
+    parameter [LEAK_W-1:0]        LEAK                = 19661,
+    parameter integer             HORNER              = 0,
+    parameter integer             TANH_DEGREE         = 2,
+    parameter integer             TANH_SEGMENT_BITS   = 7,
+    parameter integer             TANH_OFFSET_W       = 12,
+    parameter integer             TANH_GUARD          = 4,
+    parameter [8*TANH_DEGREE+7:0] TANH_COEFFICIENT_WS = 24'h0c1216,
+    parameter                     TANH_TABLE          = "",
+    parameter integer             ROUNDING            = 2,
+    parameter integer             WRAP                = 0,
+    parameter integer             LOADABLE            = 0,
+    parameter                     WEIGHTS             = "",
+    parameter integer             ADDR_W              = $clog2(N + 1)
+) (
+    input wire clk,
+    input wire rst,
+
+    input  wire              s_valid,
+    output wire              s_ready,
+    input  wire [DATA_W-1:0] s_data,
+    input  wire              s_clear,
+    input  wire              s_free,
+
+    input  wire                      l_valid,
+    output wire                      l_ready,
+    input  wire [        ADDR_W-1:0] l_addr,
+    input  wire [(N+1)*WEIGHT_W-1:0] l_data,
+
+    output wire              m_valid,
+    input  wire              m_ready,
+    output reg  [DATA_W-1:0] m_data
+);
+  localparam integer FRAC = DATA_FRAC > STATE_FRAC ? DATA_FRAC : STATE_FRAC;
+  localparam integer DOT_W = WEIGHT_W + STATE_W + $clog2(N);
+  localparam integer DRIVE_W = WEIGHT_W + DATA_W;
+  localparam integer DOT_INT = DOT_W - STATE_FRAC;
+  localparam integer DRIVE_INT = DRIVE_W - DATA_FRAC;
+  localparam integer TOTAL_W = (DOT_INT > DRIVE_INT ? DOT_INT : DRIVE_INT) + FRAC + 1;
+  localparam integer DOT_LATENCY = 1 + ($clog2(N) + 1) / 2;
+  localparam integer INDEX_W = N > 1 ? $clog2(N) : 1;
+  localparam integer LAST_NEURON = N - 1;
+  localparam integer PAUSE = HORNER != 0 ? TANH_DEGREE - 1 : 0;
+  localparam [1:0] IDLE = 2'd0, STATE = 2'd1, SETTLE = 2'd2, OUTPUT = 2'd3;
+
+  reg [1:0] phase_q;
+  reg [ADDR_W-1:0] row_q;
+  reg [3:0] pause_q;
+  reg [INDEX_W-1:0] leaking_q, written_q;
+  reg bank_q, empty_q;  // empty: the stored state counts as zero, so that a clear takes no time
+  reg signed [DATA_W-1:0] u_q;
+  reg signed [TOTAL_W-1:0] total_q;
+  reg [PRE_W-1:0] pre_q;
+  reg [STATE_W-1:0] state[0:N-1];
+
+  wire start, finish, pre_valid, act_valid, write;
+  wire [(N+1)*WEIGHT_W-1:0] row;
+  wire [N*STATE_W-1:0] operands;
+  wire signed [DOT_W-1:0] dot;
+  wire signed [DRIVE_W-1:0] drive = $signed(row[WEIGHT_W-1:0]) * u_q;
+  wire signed [DRIVE_W-1:0] drive_late;
+  wire [PRE_W-1:0] pre;
+  wire [ACT_W-1:0] act;
+  wire [STATE_W-1:0] next_state;
+  wire [DATA_W-1:0] y;
+  // verilator lint_off UNUSEDSIGNAL
+  wire tanh_ready;  // the pace of the rows sees to it
+  // verilator lint_on UNUSEDSIGNAL
+
+  wire neuron_row = phase_q == STATE && pause_q == 0;
+  wire state_done = write && written_q == LAST_NEURON[INDEX_W-1:0];
+
+  crtl_step_control control (
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
+      .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(finish));
+
+  always @(posedge clk) begin
+    pause_q <= neuron_row ? PAUSE[3:0] : pause_q - 1'b1;
+    if (neuron_row) row_q <= row_q + 1'b1;
+    if (act_valid) leaking_q <= leaking_q + 1'b1;
+    if (write) written_q <= written_q + 1'b1;
+    case (phase_q)
+      IDLE:
+      if (start) begin
+        phase_q <= STATE;
+        u_q <= s_free ? m_data : s_data;
+        empty_q <= empty_q || s_clear;
+        {row_q, pause_q, leaking_q, written_q} <= 0;
+      end
+      STATE:  if (neuron_row && row_q == LAST_NEURON[ADDR_W-1:0]) phase_q <= SETTLE;
+      SETTLE:
+      if (state_done) begin
+        phase_q <= OUTPUT;
+        bank_q  <= !bank_q;
+        empty_q <= 1'b0;
+      end
+      OUTPUT: phase_q <= IDLE;
+    endcase
+    if (finish) m_data <= y;
+    if (rst) begin
+      phase_q <= IDLE;
+      bank_q  <= 1'b0;
+      empty_q <= 1'b1;
+      m_data  <= {DATA_W{1'b0}};
+    end
+  end
+
+  // Each multiplier reads its neuron from a two-word RAM: this step's state, while the next one is written.
+  genvar i;
+  generate
+    for (i = 0; i < N; i = i + 1) begin : g_neuron
+      localparam [INDEX_W-1:0] INDEX = i;
+      reg [STATE_W-1:0] banks[0:1];
+      always @(posedge clk) if (write && written_q == INDEX) banks[!bank_q] <= next_state;
+      assign operands[i*STATE_W+:STATE_W] = banks[bank_q];
+    end
+  endgenerate
+
+  crtl_memory #(.W((N + 1) * WEIGHT_W), .DEPTH(N + 1), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weights (
+      .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
+      .read(neuron_row || phase_q == OUTPUT), .read_addr(row_q), .read_data(row));
+  crtl_sum_products #(.N(N), .A_W(WEIGHT_W), .B_W(STATE_W)) products (
+      .clk(clk), .en(1'b1), .a(row[(N+1)*WEIGHT_W-1:WEIGHT_W]), .b(operands), .sum(dot));
+  crtl_delay #(.W(DRIVE_W), .CYCLES(DOT_LATENCY)) drive_delay (
+      .clk(clk), .rst(1'b0), .en(1'b1), .d(drive), .q(drive_late));
+  crtl_delay #(.CYCLES(DOT_LATENCY + 3)) pre_delay (
+      .clk(clk), .rst(rst), .en(1'b1), .d(neuron_row), .q(pre_valid));
+  crtl_delay #(.CYCLES(DOT_LATENCY + 2)) finish_delay (
+      .clk(clk), .rst(rst), .en(1'b1), .d(phase_q == OUTPUT), .q(finish));
+
+  wire signed [DOT_W-1:0] recurrent = empty_q ? {DOT_W{1'b0}} : dot;
+  // verilator lint_off WIDTHEXPAND
+  // Signed operands extend to the width of their sum.
+  always @(posedge clk) total_q <= (recurrent <<< (FRAC - STATE_FRAC)) + (drive_late <<< (FRAC - DATA_FRAC));
+  // verilator lint_on WIDTHEXPAND
+  always @(posedge clk) pre_q <= pre;
+
+  crtl_round #(
+      .IN_W(TOTAL_W), .SHIFT(WEIGHT_FRAC + FRAC - PRE_FRAC), .OUT_W(PRE_W), .ROUNDING(ROUNDING), .WRAP(WRAP)
+  ) round_pre (.x(total_q), .y(pre));
+  crtl_round #(
+      .IN_W(TOTAL_W), .SHIFT(WEIGHT_FRAC + FRAC - DATA_FRAC), .OUT_W(DATA_W), .ROUNDING(ROUNDING), .WRAP(WRAP)
+  ) round_out (.x(total_q), .y(y));
+
+  generate
+    if (HORNER != 0) begin : g_horner
+      crtl_tanh_horner #(
+          .IN_W(PRE_W), .OUT_W(ACT_W), .DEGREE(TANH_DEGREE), .OFFSET_W(TANH_OFFSET_W), .GUARD(TANH_GUARD),
+          .TOTAL_W({24'd0, TANH_COEFFICIENT_WS[7:0]}), .ROUNDING(ROUNDING), .WRAP(WRAP), .TABLE(TANH_TABLE)
+      ) tanh (
+          .clk(clk), .rst(rst), .s_valid(pre_valid), .s_ready(tanh_ready), .s_data(pre_q),
+          .m_valid(act_valid), .m_ready(1'b1), .m_data(act));
+    end else begin : g_table
+      crtl_tanh #(
+          .IN_W(PRE_W), .OUT_W(ACT_W), .DEGREE(TANH_DEGREE), .SEGMENT_BITS(TANH_SEGMENT_BITS),
+          .OFFSET_W(TANH_OFFSET_W), .GUARD(TANH_GUARD), .COEFFICIENT_WS(TANH_COEFFICIENT_WS),
+          .ROUNDING(ROUNDING), .WRAP(WRAP), .TABLE(TANH_TABLE)
+      ) tanh (
+          .clk(clk), .rst(rst), .s_valid(pre_valid), .s_ready(tanh_ready), .s_data(pre_q),
+          .m_valid(act_valid), .m_ready(1'b1), .m_data(act));
+    end
+  endgenerate
+
+  crtl_blend #(
+      .OLD_W(STATE_W), .OLD_FRAC(STATE_FRAC), .TARGET_W(ACT_W), .TARGET_FRAC(ACT_FRAC),
+      .RATE_W(LEAK_W), .RATE_FRAC(LEAK_FRAC), .ROUNDING(ROUNDING), .WRAP(WRAP)
+  ) leak (.clk(clk), .old(empty_q ? {STATE_W{1'b0}} : state[leaking_q]), .target(act), .rate(LEAK), .y(next_state));
+  crtl_delay #(.CYCLES(3)) write_delay (.clk(clk), .rst(rst), .en(1'b1), .d(act_valid), .q(write));
+
+  always @(posedge clk) if (write) state[written_q] <= next_state;
+endmodule
+
+`default_nettype wire
