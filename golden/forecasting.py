@@ -27,11 +27,15 @@ class Task:
 
     def __post_init__(self) -> None:
         if self.values.ndim != 1 or len(self.values) < MIN_ROWS:
-            raise ChaosError(f"{self.name} is too short: it has {len(self.values)} values, and training needs {MIN_ROWS}")
+            raise ChaosError(
+                f"{self.name} is too short: it has {len(self.values)} values, and training needs {MIN_ROWS}"
+            )
         if not WASHOUT + 1 < self.split < len(self.values):
             raise ChaosError(f"{self.name} cannot be split for training at row {self.split}")
         if np.ptp(self.values[: self.split]) == 0:
-            raise ChaosError(f"{self.name} is constant over its first {self.split} rows, so there is nothing to learn")
+            raise ChaosError(
+                f"{self.name} is constant over its first {self.split} rows, so there is nothing to learn"
+            )
 
     @classmethod
     def of(cls, name: str, values: np.ndarray) -> Self:
@@ -70,7 +74,11 @@ def load_task(
     """A series file, or the x coordinate of a chaotic system by name."""
     name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
     if name in SYSTEMS and not Path(source).is_file():
-        x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
+        x = (
+            mackey_glass(rows)
+            if name == "mackey_glass"
+            else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
+        )
         return Task.of(name, x[_TRANSIENT:])
     from .series import read_series
 

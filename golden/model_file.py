@@ -55,7 +55,16 @@ def load_model(source: str | Path | IO[bytes], name: str = "") -> Model:
         header = _Header.model_validate_json(str(arrays.pop("header")))
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValidationError, ValueError, OSError, RuntimeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        EOFError,
+        ValidationError,
+        ValueError,
+        OSError,
+        RuntimeError,
+    ) as error:
         raise ChaosError(f"{name} is damaged or is not a chaosrtl model; train or import it again") from error
     if header.format_version > FORMAT_VERSION:
         raise ChaosError(f"{name} has format version {header.format_version}; upgrade chaosrtl to open it")

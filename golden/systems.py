@@ -25,7 +25,12 @@ def rossler(x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
     return -y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)
 
 
-FLOWS: dict[str, Flow] = {"lorenz": lorenz, "chen": chen, "perturbed_chen": perturbed_chen, "rossler": rossler}
+FLOWS: dict[str, Flow] = {
+    "lorenz": lorenz,
+    "chen": chen,
+    "perturbed_chen": perturbed_chen,
+    "rossler": rossler,
+}
 
 
 def integrate(flow: Callable[..., Any], start: Any, step: float, samples: int, every: int = 1) -> np.ndarray:
@@ -38,7 +43,10 @@ def integrate(flow: Callable[..., Any], start: Any, step: float, samples: int, e
         k2 = flow(*[v + step / 2 * k for v, k in zip(state, k1, strict=True)])
         k3 = flow(*[v + step / 2 * k for v, k in zip(state, k2, strict=True)])
         k4 = flow(*[v + step * k for v, k in zip(state, k3, strict=True)])
-        state = [v + step / 6 * (a + 2 * b + 2 * c + d) for v, a, b, c, d in zip(state, k1, k2, k3, k4, strict=True)]
+        state = [
+            v + step / 6 * (a + 2 * b + 2 * c + d)
+            for v, a, b, c, d in zip(state, k1, k2, k3, k4, strict=True)
+        ]
     return np.array(out)
 
 

@@ -48,7 +48,9 @@ def reservoir(settings: EsnSettings) -> Esn:
     if settings.input_scale:
         w_in *= settings.input_scale / np.sqrt(np.mean(w_in**2))
     w_res = np.zeros((n, n))
-    w_res.flat[rng.choice(n * n, count, replace=False)] = initial_weights(settings.initialiser, count, n, n, rng)
+    w_res.flat[rng.choice(n * n, count, replace=False)] = initial_weights(
+        settings.initialiser, count, n, n, rng
+    )
     radius = np.abs(np.linalg.eigvals(w_res)).max()
     # A pattern without a cycle has no eigenvalue to scale by.
     scale = settings.spectral_radius / radius if radius > 1e-9 else 1.0

@@ -1,0 +1,115 @@
+"""The result record: one unit, in one configuration, under one command and tool. Unmeasured is None."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+
+Status = Literal["passed", "failed", "error"]
+Scalar = int | float | str | bool | None
+
+
+class Curve(BaseModel):
+    label: str
+    x: list[float]
+    y: list[float]
+    style: Literal["line", "dots", "marks"] = "line"
+
+    @classmethod
+    def of(cls, label: str, x: ArrayLike, y: ArrayLike, style: Any = "line", most: int = 2000) -> "Curve":
+        """Thinned to about `most` points of five digits, since every point is stored in results.json."""
+        xs, ys = np.asarray(x, float), np.asarray(y, float)
+        finite = np.isfinite(xs) & np.isfinite(ys)
+        stride = max(-(-len(xs) // most), 1)
+        short = [[float(f"{v:.6g}") for v in values[finite][::stride]] for values in (xs, ys)]
+        return cls(label=label, x=short[0], y=short[1], style=style)
+
+
+class Plot(BaseModel):
+    title: str
+    x_label: str
+    y_label: str
+    curves: list[Curve]
+    log_y: bool = False
+
+
+class NodeRange(BaseModel):
+    """A node's format against the values that reach it, before saturation, in real units."""
+
+    name: str
+    format: str
+    group: str
+    stored_bits: int
+    limits: tuple[float, float]
+    seen: tuple[float, float] | None
+    bound: tuple[float, float] | None
+    overflows: int
+    verdict: Literal["cannot overflow", "did not overflow", "overflowed"]
+
+
+class Record(BaseModel):
+    command: str
+    unit: str
+    configuration: str = ""
+    tool: str | None = None
+    status: Status = "error"
+    message: str = ""
+    notes: list[str] = []
+    seconds: float | None = None
+
+    simulator: str | None = None
+    frac_bits: int | None = None
+    vectors: int | None = None
+    tests: dict[str, int] = {}  # vectors checked by each
+    exhaustive: bool | None = None
+    mismatches: int | None = None
+    failure_file: str | None = None
+    waveform: str | None = None
+
+    overflows: int | None = None
+    overflows_by_node: dict[str, int] = {}
+    max_error: float | None = None
+    rms_error: float | None = None
+    sqnr_db: float | None = None
+    error_vectors: int | None = None  # how many the three figures above come from
+    stored_bits: int | None = None
+    nodes: list[NodeRange] = []
+    metrics: dict[str, float | int | None] = {}
+    plots: list[Plot] = []
+
+    latency_cycles: int | None = None
+    interval_cycles: float | None = None
+    operations: int | None = None  # multiplications and additions for each transaction
+    resources: dict[str, Any] | None = None
+    published: dict[str, Scalar] = {}
+
+    mutants: int | None = None
+    killed: int | None = None
+    equivalent: int | None = None
+
+    seed: int | None = None
+    formats: dict[str, str] = {}
+    rounding: str | None = None
+    overflow_mode: str | None = None
+    parameters: dict[str, Scalar] = {}
+    tool_version: str | None = None
+    source_hash: str | None = None
+    sources: dict[str, str] = {}  # the hash of each file that the result depends on
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        return self.command, self.unit, self.configuration, self.tool or ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.unit} [{self.configuration}]" if self.configuration else self.unit
+
+    def but(self, **changes: Any) -> "Record":
+        return self.model_copy(update=changes)
+
+
+def exit_status(records: list[Record]) -> int:
+    """0 all passed, 1 a check failed, 2 something could not run. No records is no pass."""
+    statuses = {record.status for record in records}
+    return 1 if "failed" in statuses else 0 if statuses == {"passed"} else 2

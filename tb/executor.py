@@ -1,0 +1,56 @@
+"""Run jobs side by side, with a progress bar."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from ..golden.errors import ChaosError
+from . import process
+
+J = TypeVar("J")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where jobs run. Threads are enough on this machine, since each job's work is in a child process."""
+
+    count: int | None = None  # by default, one for each core
+
+    def __post_init__(self) -> None:
+        if self.count is not None and self.count < 1:
+            raise ChaosError(f"--jobs must be at least 1, not {self.count}")
+
+    @contextmanager
+    def _executor(self) -> Iterator[Executor]:
+        executor = ThreadPoolExecutor(self.count or len(os.sched_getaffinity(0)))
+        try:
+            yield executor
+        except BaseException:
+            process.cancelled.set()
+            raise
+        finally:
+            executor.shutdown(cancel_futures=True)
+            process.cancelled.clear()
+
+    def each(
+        self, work: Callable[[J], R], jobs: Sequence[J], title: str, done: Callable[[J, R], None]
+    ) -> None:
+        """Call `done` in this thread for every job, as each finishes."""
+        console = Console(stderr=True)
+        columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+        bar = Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+        )
+        with self._executor() as executor, bar:
+            futures = {executor.submit(work, job): job for job in jobs}
+            task = bar.add_task(title, total=len(jobs))
+            for future in as_completed(futures):
+                done(futures[future], future.result())
+                bar.advance(task)

@@ -1,0 +1,68 @@
+"""Jobs and their answers as plain data: what passes between a command, its workers and the simulators."""
+
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from ..golden.config import Config
+
+TESTS = ("data", "corners", "exhaustive", "random", "resets", "fuzz")
+JOB_FILE, ANSWER_FILE, HEARTBEAT_FILE = "job.json", "answer.json", "heartbeat"
+MAX_VECTORS = 10**11
+Effort = Literal["short", "long", "bulk"]
+
+
+class Spec(BaseModel):
+    """All that it takes to build a unit again."""
+
+    name: str  # what results call it
+    unit: str  # a built-in unit, or a unit of the project file
+    file: str | None = None  # a model or project file
+    config: Config = Config()
+
+    def configured(self, **changes: Any) -> "Spec":
+        return self.model_copy(update={"config": Config(**changes).over(self.config)})
+
+
+class SavedStep(BaseModel):
+    inputs: dict[str, list[Any]]  # raw integers
+    stalls: list[int]
+    cut: int | None = None
+    overlap: bool = False
+
+
+class Job(BaseModel):
+    spec: Spec
+    command: str = "regress"
+    simulator: str = "verilator"
+    portable: bool = False  # drive Verilator through cocotb too
+    seed: int = 0
+    effort: Effort = "bulk"
+    vectors: int | None = None
+    tests: tuple[str, ...] = TESTS
+    waves: bool = False
+    timeout: float = 120
+    scenario: list[SavedStep] | None = None  # run this alone
+
+    @property
+    def bulk(self) -> bool:
+        return self.simulator == "verilator" and not self.portable
+
+    def but(self, **changes: Any) -> "Job":
+        return self.model_copy(update=changes)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream for each purpose, so that leaving one test out does not change the others."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+class Answer(BaseModel):
+    """What a bench leaves behind. Without one, the simulation crashed."""
+
+    error: str = ""  # it could not run
+    failure: str = ""
+    fields: dict[str, Any] = {}  # of the record
+    planned: dict[str, int] = {}  # vectors of each test
+    checked: dict[str, int] = {}
+    reproducers: list[list[SavedStep]] = []  # smallest first

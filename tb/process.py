@@ -1,0 +1,82 @@
+"""Run a tool as a child that cannot hang us or outlive us."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..golden.errors import ChaosError
+
+_LOG_BYTES = 1 << 20
+# The shell waits on a pipe that only we hold open. However we die, it then kills the whole process group.
+_GUARD = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) & exec "$@" 3<&-'
+
+# Set while a run is being interrupted, so that the threads that wait on children stop them.
+cancelled = threading.Event()
+
+
+class CompileError(ChaosError):
+    """This tool does not accept the HDL."""
+
+
+class Timeout(ChaosError):
+    pass
+
+
+def python(module: str) -> list[str]:
+    """The command that runs one of our modules, without the working folder on the import path."""
+    return [sys.executable, "-P", "-m", f"{__package__}.{module}"]
+
+
+def run(
+    command: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, heartbeat: Path | None = None
+) -> tuple[int, str]:
+    """The exit status, and the start and end of the output. A touch of `heartbeat` starts the time limit anew."""
+    with tempfile.TemporaryFile() as log:
+        child = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, "sh", *command],
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            _wait(child, seconds, heartbeat, Path(command[0]).name)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.communicate()
+        size = log.seek(0, os.SEEK_END)
+        log.seek(0)
+        text = log.read(_LOG_BYTES)
+        log.seek(max(size - _LOG_BYTES, len(text)))
+        return child.returncode, (text + log.read()).decode(errors="replace")
+
+
+def _wait(child: subprocess.Popen[bytes], seconds: float, heartbeat: Path | None, name: str) -> None:
+    started = time.time()
+    while child.poll() is None:
+        if cancelled.wait(min(0.002 + (time.time() - started) / 50, 0.02)):
+            raise KeyboardInterrupt
+        alive = heartbeat.stat().st_mtime if heartbeat and heartbeat.exists() else started
+        if time.time() - max(alive, started) > seconds:
+            raise Timeout(f"{name} did not finish within {seconds:g} s")
+
+
+def first_error(log: str) -> str:
+    """The line of a tool's output that most likely names the cause."""
+    lines = [line.strip() for line in log.splitlines() if line.strip()]
+    errors = [
+        line for line in lines if re.search(r"error|fatal|sorry|No space|:\d+:\d+: ", line, re.IGNORECASE)
+    ]
+    errors = [line for line in errors if not re.match(r"%Warning|\d* *\|", line)]
+    return (errors or lines[-1:] or ["it printed nothing"])[0][:400]

@@ -1,0 +1,71 @@
+"""From what the user names (a built-in unit, a model file, a project file) to specs, and from specs to units."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..golden.config import Config
+from ..golden.errors import ChaosError, unknown
+from ..golden.model_file import load_model
+from .job import Spec
+from .unit import Unit
+from .units import BuiltIn, Setup, built_in_units
+
+Target = str | Path | Spec
+_building = threading.Lock()  # generators and users' modules keep global state
+
+
+def resolve(targets: Sequence[Target], config: Config | None = None, unit: str | None = None) -> list[Spec]:
+    """With no targets, all built-in units. `unit` picks the architecture that a model runs on."""
+    specs = [spec for target in targets or list(built_in_units()) for spec in _specs(target, unit)]
+    specs = [spec.model_copy(update={"config": (config or Config()).over(spec.config)}) for spec in specs]
+    unique: dict[tuple[str, str], Spec] = {}
+    for spec in specs:
+        if (other := unique.setdefault((spec.name, str(spec.config)), spec)) != spec:
+            sources = " and ".join(s.file or "the built-in one" for s in (other, spec))
+            raise ChaosError(
+                f"two units are called '{spec.name}' ({sources}); rename one, or run them apart with --out"
+            )
+    return list(unique.values())
+
+
+def _specs(target: Target, unit: str | None) -> list[Spec]:
+    if isinstance(target, Spec):
+        return [target]
+    path = Path(target)
+    if isinstance(target, str) and target.lower() in built_in_units():
+        if unit:
+            raise ChaosError(
+                f"--unit chooses among the units of a model or project file, and '{target}' is neither"
+            )
+        return [Spec(name=target.lower(), unit=target.lower())]
+    if not path.is_file():
+        if path.suffix or len(path.parts) > 1 or path.exists():
+            raise ChaosError(f"{target} is not a file")
+        raise unknown("unit", str(target), built_in_units())
+    model = load_model(path)
+    # The suffix keeps a user's esn.npz apart from the built-in esn.
+    name = path.name if path.stem in built_in_units() else path.stem
+    return [Spec(name=f"{name}.{unit}" if unit else name, unit=unit or model.unit, file=str(path.resolve()))]
+
+
+def _built_in(name: str) -> BuiltIn:
+    if name not in built_in_units():
+        raise unknown("unit", name, built_in_units())
+    return built_in_units()[name]
+
+
+def build(spec: Spec) -> Unit:
+    with _building:
+        model = load_model(spec.file) if spec.file else None
+        setup = Setup(
+            spec.config.over(model.config) if model else spec.config, model and model.arrays or None
+        )
+        try:
+            unit = _built_in(spec.unit).build(setup)
+            setup.check_all_used(unit)
+        except ChaosError as error:
+            raise ChaosError(f"{spec.name}: {error}") from None
+        depends_on = (*unit.depends_on, *([Path(spec.file)] if spec.file else []))
+        return replace(unit, name=spec.name, settings=setup.settings, depends_on=depends_on)

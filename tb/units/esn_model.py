@@ -1,0 +1,101 @@
+"""What every ESN architecture shares: the network, its ports, its fixed model and its workload."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...golden.errors import ChaosError
+from ...golden.esn import MAX_NEURONS, Esn, EsnState, FixedEsn, fixed_esn
+from ...golden.forecasting import Task
+from ...golden.formats import BIT
+from ...golden.model_file import load_model
+from ...golden.precision import Precision
+from ...golden.rounding import Probe
+from ...golden.train_esn import PORT_FORMAT, TANHS, EsnSettings, train_esn
+from ..design import Parameter
+from ..unit import Beats, Channel, Port
+from .forecast import forecast_workload
+from .setup import WEIGHTS, Setup, format_parameters, rounding_parameters
+from .tanh import tanh_design
+
+PUBLISHED = {
+    "device": "Kintex UltraScale KCU105",
+    **{
+        "latency_cycles": 496,
+        "fmax_mhz": 83.5,
+        "dsps": 104,
+        "luts": 15833,
+        "registers": 4306,
+        "bram_tiles": 28.5,
+    },
+    **{"total_power_w": 0.677, "dynamic_power_w": 0.197, "gops": 8.517, "gops_per_w": 12.58},
+}
+_CONTROLS = ("s_clear", "s_free")
+State = tuple[FixedEsn, EsnState]
+
+
+@dataclass(frozen=True)
+class Reservoir:
+    esn: Esn
+    fixed: FixedEsn
+    precision: Precision
+    task: Task
+
+    @property
+    def data(self) -> Channel:
+        return Channel.stream(
+            "s", Port("s_data", self.fixed.format("in")), *(Port(name, BIT) for name in _CONTROLS)
+        )
+
+    def step(self, state: State | None, beats: Beats, probe: Probe) -> tuple[State, Beats]:
+        fixed, neurons = state or (self.fixed, self.fixed.rest())
+        neurons, y = fixed.run(neurons, beats["s_data"], beats["s_clear"], beats["s_free"], probe)
+        return (fixed, neurons), {"m_data": y}
+
+    def design(self) -> tuple[dict[str, Parameter], dict[str, bytes]]:
+        """The parameters and the image that the Verilog architectures have in common."""
+        fixed = self.fixed
+        formats = {name.upper(): fixed.format(name) for name in ("pre", "act", "state", "leak")}
+        parameters, images = tanh_design(fixed.tanh)
+        parameters |= format_parameters(DATA=fixed.format("in"), **formats) | rounding_parameters(
+            self.precision
+        )
+        return parameters | {"N": fixed.size}, images
+
+    def unit_fields(self) -> dict[str, Any]:
+        fixed, fmt = self.fixed, self.fixed.format("in")
+        return {
+            "output": Channel.stream("m", Port("m_data", fmt)),
+            "workload": lambda _, probe: forecast_workload(self.task, fmt, self.esn, _CONTROLS, probe),
+            "precision": self.precision,
+            "nodes": tuple(fixed.nodes.values()),
+            "stateful": True,
+            "after_reset": lambda state: (state[0], fixed.rest()),
+            # Only the work that the mathematics needs: a product with a zero weight is no operation.
+            "operations": 2 * int(np.count_nonzero(fixed.weights)) + (2 * fixed.tanh.degree + 3) * fixed.size,
+            "published": PUBLISHED if fixed.size == 100 else {},
+        }
+
+
+def reservoir(setup: Setup) -> Reservoir:
+    """The model's network, or else one for Mackey-Glass: the committed one, unless parameters ask for another."""
+    tanh, precision, arrays = (
+        setup.choice("tanh", list(TANHS)),
+        setup.precision(str(PORT_FORMAT)),
+        setup.arrays,
+    )
+    if arrays is None:
+        arrays = load_model(WEIGHTS / "esn.npz").arrays
+        settings = EsnSettings(
+            neurons=setup.integer("neurons", 100, 1, MAX_NEURONS),
+            density=setup.share("density", 0.1),
+            seed=setup.integer("reservoir", 0, 0, 2**32),
+            tanh=tanh,
+        )
+        if settings != EsnSettings():
+            arrays = train_esn(Task.from_arrays(arrays), settings).arrays
+    esn = Esn.from_arrays(arrays)
+    if len(esn.w_in) > MAX_NEURONS:
+        raise ChaosError(f"an ESN has at most {MAX_NEURONS} neurons, not {len(esn.w_in)}")
+    return Reservoir(esn, fixed_esn(esn, precision, tanh == "published"), precision, Task.from_arrays(arrays))

@@ -1,0 +1,136 @@
+"""`mlp_lorenz`, `mlp_chen` and `mlp_rossler`: the folded MLP, which also runs any trained one."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...golden.errors import ChaosError
+from ...golden.formats import Format, index_format
+from ...golden.linear import sum_bits
+from ...golden.mlp import ACTIVATIONS, FixedMlp
+from ...golden.rounding import Probe
+from ...rtl.sources import sources
+from ..design import Bits, Design, Parameter, memory_image
+from ..unit import Beats, Unit
+from .mlp_model import network
+from .setup import BuiltIn, Setup, format_parameters, loaded, rounding_parameters, tree_levels, weight_port
+from .tanh import tanh_design, tanh_latency
+
+_MAX_VALUES = 4096
+PUBLISHED = {
+    "device": "Cyclone IV",
+    "fmax_mhz": 50,
+    "multipliers_9bit": "88 to 124",
+    "logic_elements": "2,803 to 4,138",
+    "registers": "1,128 to 1,573",
+    "total_power_w": "0.156 to 0.184",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The words of a step: `program` as crtl_mlp reads it, and for each layer the words [neuron, chunk]."""
+
+    lanes: int
+    program: np.ndarray
+    words_of: tuple[np.ndarray, ...]
+
+    def weight_words(self, fixed: FixedMlp) -> np.ndarray:
+        words = np.zeros((len(self.program), self.lanes + 1), np.int64)
+        for weights, at in zip(fixed.weights, self.words_of, strict=True):
+            padded = np.pad(weights[:, :-1], ((0, 0), (0, -(weights.shape[1] - 1) % self.lanes)))
+            words[at, :-1], words[at[:, 0], -1] = padded.reshape(*at.shape, self.lanes), weights[:, -1]
+        return words
+
+    def with_words(self, fixed: FixedMlp, words: np.ndarray) -> FixedMlp:
+        weights = [
+            np.c_[words[at, :-1].reshape(len(at), -1)[:, :inputs], words[at[:, 0], -1]]
+            for at, inputs in zip(self.words_of, fixed.sizes, strict=False)
+        ]
+        return replace(fixed, weights=tuple(weights))
+
+
+def schedule(sizes: tuple[int, ...], lanes: int, depth: int) -> Schedule:
+    """`depth` is the clocks from a neuron's last word until a word can read its result."""
+    program: list[tuple[int, int, int]] = []
+    words_of, first_chunk, number = [], 0, 0
+    for inputs, neurons in zip(sizes, sizes[1:], strict=False):
+        chunks = -(-inputs // lanes)
+        if program:  # only the last chunk has to wait for the last neuron
+            program += [(0, 0, 0)] * max(depth - chunks, 0)
+        words_of.append(len(program) + np.arange(neurons * chunks).reshape(neurons, chunks))
+        for number in range(number + 1, number + neurons + 1):  # noqa: B020
+            program += [(number * (n == chunks - 1), first_chunk + n, n == 0) for n in range(chunks)]
+        first_chunk += chunks
+    return Schedule(lanes, np.array(program), tuple(words_of))
+
+
+def _build(setup: Setup, system: str) -> Unit:
+    net = network(setup, system)
+    fixed, sizes = net.fixed, net.mlp.sizes
+    if sum(sizes) > _MAX_VALUES:
+        raise ChaosError(
+            f"the folded MLP takes {_MAX_VALUES} inputs and neurons in all, and this one has {sum(sizes)}"
+        )
+    lanes, loadable = setup.integer("multipliers", 4, 1, 1024), setup.integer("loadable", 0, 0, 1)
+    uses_tanh = "tanh" in fixed.activations
+    depth = 4 + tree_levels(lanes) + (tanh_latency(fixed.tanh) if uses_tanh else 0)
+    plan, operand = schedule(sizes, lanes, depth), Format.union(*fixed.formats[:-1])
+    words = plan.weight_words(fixed)
+
+    def model(state: Any, beats: Beats, probe: Probe) -> tuple[Any, Beats]:
+        current, loop = state or (fixed, fixed.rest())
+        if "l_addr" in beats:
+            return (plan.with_words(current, loaded(plan.weight_words(current), beats)), loop), {}
+        loop, out = current.run(loop, beats["s_data"], beats["s_feedback"], probe)
+        return (current, loop), {"m_data": out}
+
+    parameters: dict[str, Parameter] = {
+        "LAYERS": len(sizes) - 1,
+        "SIZES": Bits.packed(16, sizes),
+        "WIDTHS": Bits.packed(16, [fmt.width for fmt in fixed.formats]),
+        "FRACS": Bits.packed(16, [fmt.frac for fmt in fixed.formats]),
+        "ACTIVATIONS": Bits.packed(16, [ACTIVATIONS.index(name) for name in fixed.activations]),
+        "LANES": lanes,
+        "WORDS": len(words),
+        "SUM_W": sum_bits(fixed.weight_format, operand, max(max(sizes[:-1]) + 1, lanes)),
+        "LOADABLE": loadable,
+        "PROGRAM": "program.hex",
+        "WEIGHTS": "weights.hex",
+        **format_parameters(OPERAND=operand, WEIGHT=fixed.weight_format),
+        **rounding_parameters(net.precision),
+    }
+    fields = [index_format(int(plan.program[:, n].max()) + 1).width for n in range(3)]
+    images = {
+        "program.hex": memory_image(plan.program, fields),
+        "weights.hex": memory_image(words, fixed.weight_format.width),
+    }
+    if uses_tanh:
+        tanh_parameters, table = tanh_design(fixed.tanh)
+        parameters, images = (
+            parameters | tanh_parameters | format_parameters(PRE=fixed.tanh.source),
+            images | table,
+        )
+    return Unit(
+        name="mlp",
+        design=Design("crtl_mlp", sources("crtl_mlp"), parameters, images),
+        **weight_port(net.data, words, fixed.weight_format, bool(loadable)),
+        **net.unit_fields(),
+        model=model,
+        workload=net.workload,
+        latency=len(words) + depth,
+        interval=len(words) + depth,
+        after_reset=lambda state: (state[0], fixed.rest()),
+        multipliers=4 * lanes,
+        published={} if setup.arrays else PUBLISHED,
+    )
+
+
+UNITS = {
+    f"mlp_{system}": BuiltIn(
+        f"the published {name} oscillator on four multipliers", partial(_build, system=system)
+    )
+    for system, name in (("lorenz", "Lorenz"), ("chen", "Chen"), ("rossler", "Rössler"))
+}
