@@ -1,5 +1,6 @@
 """Arrays of fixed-point values: from and to real numbers, other formats and fxpmath."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ def quantise(values: Any, fmt: Format, probe: Probe | None = None, node: str = "
     if hasattr(values, "n_frac"):
         raw, source = from_fxp(values)
         return requantise(raw, source.frac, fmt, Rounding.HALF_EVEN, probe=probe, node=node)
-    with np.errstate(over="ignore"):
-        scaled = np.rint(np.asarray(values, dtype=np.float64) * 2.0**fmt.frac)
-    if not np.isfinite(scaled).all():
+    values = np.asarray(values, dtype=np.float64)
+    if not np.isfinite(values).all():
         raise ChaosError(f"'{node}' holds a value that is infinite or not a number")
+    with np.errstate(over="ignore"):
+        scaled = np.clip(np.rint(values * 2.0**fmt.frac), -sys.float_info.max, sys.float_info.max)
     small = np.abs(scaled).max(initial=0) < 2**62
     whole = scaled.astype(np.int64) if small else np.frompyfunc(int, 1, 1)(scaled)
     return requantise(whole, fmt.frac, fmt, probe=probe, node=node)
@@ -41,6 +43,8 @@ def requantise(
 ) -> np.ndarray:
     """Round and fit raw integers of any size, which have `frac` fractional bits, into `out`."""
     values = np.asarray(exact)
+    if values.dtype.kind == "f":  # numpy's guess for a list that mixes negative integers with 2**63 or more
+        values = np.asarray(exact, object)
     q = Quantiser.of(frac, out, Rounding(rounding), Overflow(overflow))
     probe = probe or Probe()
     if values.dtype.kind == "i" and out.dtype == "int64":

@@ -32,6 +32,8 @@ class Task:
             )
         if not WASHOUT + 1 < self.split < len(self.values):
             raise ChaosError(f"{self.name} cannot be split for training at row {self.split}")
+        if not np.isfinite(self.values).all():
+            raise ChaosError(f"{self.name} holds a value that is infinite or not a number")
         if np.ptp(self.values[: self.split]) == 0:
             raise ChaosError(
                 f"{self.name} is constant over its first {self.split} rows, so there is nothing to learn"

@@ -236,7 +236,12 @@ def fixed_mlp(mlp: Mlp, precision: Precision, samples: np.ndarray) -> FixedMlp:
     if precision.forced.get("out", port.format) != port.format:
         raise ChaosError("an MLP feeds its output back, so 'in' and 'out' share one format; set both")
     # All tanh layers share one table, so they share the formats on both sides of it.
-    reach = max(np.abs(w).sum(axis=1).max() for w in weights) * weight_format.lsb * 2.0**port.format.int_bits
+    measured = mlp.layers(samples)
+    feeding = [
+        x for x, activation in zip(measured, mlp.activations[1:], strict=False) if activation == "tanh"
+    ]
+    operand = max([2.0**port.format.int_bits, *(_HEADROOM * np.abs(x).max() for x in feeding)])
+    reach = max(np.abs(w).sum(axis=1).max() for w in weights) * weight_format.lsb * operand
     pre_format = precision.choose("pre", Format.covering(-reach, reach, precision.frac("pre", "activations")))
     uses_tanh = "tanh" in mlp.activations
     tanh = fixed_tanh(precision, pre_format, "act", default=port.format) if uses_tanh else _no_tanh()
@@ -247,9 +252,7 @@ def fixed_mlp(mlp: Mlp, precision: Precision, samples: np.ndarray) -> FixedMlp:
 
     formats, rounded, quantisers = [port.format], [], []
     low, high = (np.full(mlp.sizes[0], end, object) for end in port.fitted)
-    for n, (w, activation, seen) in enumerate(
-        zip(weights, mlp.activations, mlp.layers(samples), strict=True), 1
-    ):
+    for n, (w, activation, seen) in enumerate(zip(weights, mlp.activations, measured, strict=True), 1):
         one = 1 << formats[-1].frac
         low, high = row_bounds(w, np.append(low, one), np.append(high, one))
         if activation == "relu":

@@ -17,8 +17,11 @@ FORMAT_VERSION = 1
 _MAX_BYTES = 2**31
 
 
-class _Header(BaseModel):
+class _Versioned(BaseModel):
     format_version: int
+
+
+class _Header(_Versioned):
     unit: str = ""
     config: Config = Config()
     info: dict[str, Any] = {}
@@ -51,8 +54,13 @@ def load_model(source: str | Path | IO[bytes], name: str = "") -> Model:
         with np.lib.npyio.NpzFile(source) as archive:
             if sum(entry.file_size for entry in archive.zip.infolist()) > _MAX_BYTES:
                 raise ChaosError(f"{name} unpacks to more than {_MAX_BYTES >> 30} GiB, the limit for a model")
+            if archive.zip.testzip():  # numpy can stop reading an array before its checksum is due
+                raise zipfile.BadZipFile
             arrays = Arrays(archive)
-        header = _Header.model_validate_json(str(arrays.pop("header")))
+        text = str(arrays.pop("header"))
+        if (version := _Versioned.model_validate_json(text).format_version) > FORMAT_VERSION:
+            raise ChaosError(f"{name} has format version {version}; upgrade chaosrtl to open it")
+        header = _Header.model_validate_json(text)
     except (FileNotFoundError, PermissionError, IsADirectoryError):
         raise
     except (
@@ -66,8 +74,6 @@ def load_model(source: str | Path | IO[bytes], name: str = "") -> Model:
         RuntimeError,
     ) as error:
         raise ChaosError(f"{name} is damaged or is not a chaosrtl model; train or import it again") from error
-    if header.format_version > FORMAT_VERSION:
-        raise ChaosError(f"{name} has format version {header.format_version}; upgrade chaosrtl to open it")
     for key, values in arrays.items():
         if not isinstance(values, np.ndarray) or (values.dtype.kind == "f" and not np.isfinite(values).all()):
             raise ChaosError(f"{name} is damaged: '{key}' is not an array of finite numbers")

@@ -34,7 +34,7 @@ def corner_values(port: Port) -> list[int]:
 
 
 def corner_beats(channel: Channel, rng: np.random.Generator) -> Beats:
-    """The ports' corners crossed, then corners mixed within packed ports, then one element or bit at a time."""
+    """The ports' corners crossed, then mixed within packed ports, then one element or bit at a time."""
     ports, corners = channel.ports, [corner_values(port) for port in channel.ports]
     if math.prod(map(len, corners)) <= _MAX_COMBINATIONS:
         crossed = sorted(itertools.product(*(range(len(c)) for c in corners)), key=max)
@@ -66,7 +66,7 @@ def random_values(port: Port, rng: np.random.Generator, rows: int) -> np.ndarray
     fmt, (low, high) = port.format, port.range
     if (low, high) == (0, 1):  # a control bit is sometimes rare and sometimes the rule
         return (rng.random(port.shape(rows)) < rng.choice([0.02, 0.1, 0.5, 0.9])).astype(np.int64)
-    needed = max(high, -low - 1, 1).bit_length() + fmt.signed
+    needed = min(max(high, -low - 1, 1).bit_length() + fmt.signed, fmt.width)
     values, width = np.empty((rows, port.count or 1), np.int64), min(needed, _KERNEL_BITS)
     _mix(rng.integers(2**63), width, fmt.signed, values)
     if needed > width:
