@@ -1,10 +1,18 @@
 """Fixtures and Hypothesis profiles of this repository. Users' options live in the pytest plugin."""
 
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from chaosrtl.golden.files import cache_dir
+
+pytest_plugins = ["pytester"]
+os.environ["CHAOSRTL_CACHE"] = str(cache_dir())  # pytester moves HOME, which would hide the tools
 
 _COMMON = {"deadline": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
@@ -19,3 +27,33 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared/data is absent: it holds third-party files that we cannot ship")
     return folder
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """Copy one of our modules with a piece of text replaced, and return the folder for `--rtl`."""
+    from chaosrtl.rtl import sources
+
+    def edit(module, old, new):
+        text = sources(module)[-1].read_text()
+        assert old in text, f"{module} no longer holds {old!r}"
+        folder = tmp_path / "edited rtl"
+        folder.mkdir(exist_ok=True)
+        (folder / f"{module}.v").write_text(text.replace(old, new))
+        return folder
+
+    return edit
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the command in a folder of its own. The result has `.json` where --json was given."""
+
+    def run(*arguments, env=None, cwd=tmp_path):
+        command = [sys.executable, "-P", "-m", "chaosrtl.cli", *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True)
+        assert "Traceback" not in done.stderr, done.stderr
+        done.json = json.loads(done.stdout) if "--json" in arguments else None
+        return done
+
+    return run

@@ -1,0 +1,1 @@
+"""The `chaosrtl` command: one file for each, and each a thin call into the Python API."""

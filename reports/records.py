@@ -14,7 +14,7 @@ class Curve(BaseModel):
     label: str
     x: list[float]
     y: list[float]
-    style: Literal["line", "dots", "marks"] = "line"
+    style: Literal["line", "thread", "marks", "point", "guide"] = "line"
 
     @classmethod
     def of(cls, label: str, x: ArrayLike, y: ArrayLike, style: Any = "line", most: int = 2000) -> "Curve":

@@ -1,0 +1,5 @@
+"""The Verilog cores, and the MyHDL generators of those that their weights shape."""
+
+from .sources import sources
+
+__all__ = ["sources"]

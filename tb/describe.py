@@ -1,9 +1,13 @@
 """The part of a record that says what was run, so that it can be run again."""
 
+from typing import Any
+
 from ..reports.records import Record
 from ..reports.store import fingerprint
 from .job import Spec
+from .targets import build
 from .unit import Unit
+from .units import built_in_units
 
 
 def blank_record(command: str, spec: Spec, tool: str | None) -> Record:
@@ -31,3 +35,19 @@ def described(record: Record, unit: Unit) -> Record:
 
 def stored_bits(unit: Unit) -> int:
     return sum(node.words * node.format.width for node in unit.nodes)
+
+
+def catalogue() -> list[dict[str, Any]]:
+    """Each built-in unit in its default configuration."""
+    units = [(build(Spec(name=name, unit=name)), entry) for name, entry in built_in_units().items()]
+    return [
+        {
+            "unit": unit.name,
+            "summary": entry.summary,
+            "format": unit.precision.base.describe() if unit.precision else None,
+            "latency_cycles": unit.latency,
+            "parameters": dict(unit.settings),
+            "nodes": {node.name: str(node.format) for node in unit.nodes},
+        }
+        for unit, entry in units
+    ]

@@ -1,5 +1,6 @@
 """Jobs and their answers as plain data: what passes between a command, its workers and the simulators."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +21,12 @@ class Spec(BaseModel):
     unit: str  # a built-in unit, or a unit of the project file
     file: str | None = None  # a model or project file
     config: Config = Config()
+    rtl: str | None = None  # a folder whose files replace the sources of the same name
+
+    def moved(self, move: Callable[[str], str]) -> "Spec":
+        return self.model_copy(
+            update={"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)}
+        )
 
     def configured(self, **changes: Any) -> "Spec":
         return self.model_copy(update={"config": Config(**changes).over(self.config)})

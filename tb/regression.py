@@ -88,6 +88,9 @@ def plan(job: Job, chosen: Sequence[str]) -> list[Job]:
     design = build(job.spec).design
     names = chosen or (["ghdl"] if design.is_vhdl else ["verilator", "icarus"])
     jobs = [job.but(simulator=name) for name in names]
+    if job.waves:
+        # One simulation from start to end makes one waveform, and that of a bulk run would take gigabytes.
+        return [j.but(portable=True, effort="short") for j in jobs]
     return [
         j.but(effort="bulk" if j.bulk else "short" if any(k.bulk for k in jobs) else "long") for j in jobs
     ]

@@ -58,7 +58,7 @@ def load_scenario(unit: Unit, saved: list[SavedStep]) -> Scenario:
 
 def save_failure(job: Job, message: str, path: Path) -> None:
     """The unit's file is named relative to `path`, so that the two can move to another machine together."""
-    spec = job.spec.model_copy(update={"file": job.spec.file and os.path.relpath(job.spec.file, path.parent)})
+    spec = job.spec.moved(lambda name: os.path.relpath(name, path.parent))
     fields = {name: getattr(job, name) for name in ("simulator", "portable", "seed", "scenario")}
     saved = SavedFailure(format_version=FORMAT_VERSION, message=message, spec=spec, **fields)
     write_text(path, saved.model_dump_json() + "\n")
@@ -71,6 +71,6 @@ def load_failure(path: Path) -> Job:
         raise ChaosError(f"{path} is damaged or is not a failure that chaosrtl saved") from error
     if saved.format_version > FORMAT_VERSION:
         raise ChaosError(f"{path} has format version {saved.format_version}; upgrade chaosrtl to replay it")
-    file = saved.spec.file and os.path.normpath(path.parent.absolute() / saved.spec.file)
+    spec = saved.spec.moved(lambda name: os.path.normpath(path.parent.absolute() / name))
     fields = {name: getattr(saved, name) for name in ("simulator", "portable", "seed", "scenario")}
-    return Job(spec=saved.spec.model_copy(update={"file": file}), command="replay", waves=True, **fields)
+    return Job(spec=spec, command="replay", waves=True, **fields)

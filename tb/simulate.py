@@ -75,7 +75,7 @@ def _judge(record: Record, job: Job, answer: Answer) -> Record:
         if job.scenario is not None
         else [t for t in job.tests if t not in ("exhaustive", "resets")]
     )
-    missing = [test for test in required if test not in answer.checked]
+    missing = [test for test in required or job.tests[:1] if test not in answer.checked]
     if missing or not record.vectors or answer.checked != answer.planned:
         counts = f"{record.vectors} of {sum(answer.planned.values())} planned vectors were checked"
         return record.but(

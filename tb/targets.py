@@ -16,10 +16,18 @@ Target = str | Path | Spec
 _building = threading.Lock()  # generators and users' modules keep global state
 
 
-def resolve(targets: Sequence[Target], config: Config | None = None, unit: str | None = None) -> list[Spec]:
-    """With no targets, all built-in units. `unit` picks the architecture that a model runs on."""
+def resolve(
+    targets: Sequence[Target],
+    config: Config | None = None,
+    unit: str | None = None,
+    rtl: str | Path | None = None,
+) -> list[Spec]:
+    """With no targets, all built-in units. `unit` picks the architecture that a model runs on,
+    and the files in the folder `rtl` replace the sources of the same name."""
     specs = [spec for target in targets or list(built_in_units()) for spec in _specs(target, unit)]
     specs = [spec.model_copy(update={"config": (config or Config()).over(spec.config)}) for spec in specs]
+    if rtl:
+        specs = [spec.model_copy(update={"rtl": str(Path(rtl).resolve())}) for spec in specs]
     unique: dict[tuple[str, str], Spec] = {}
     for spec in specs:
         if (other := unique.setdefault((spec.name, str(spec.config)), spec)) != spec:
@@ -60,12 +68,18 @@ def build(spec: Spec) -> Unit:
     with _building:
         model = load_model(spec.file) if spec.file else None
         setup = Setup(
-            spec.config.over(model.config) if model else spec.config, model and model.arrays or None
+            spec.config.over(model.config) if model else spec.config, (model and model.arrays) or None
         )
         try:
             unit = _built_in(spec.unit).build(setup)
             setup.check_all_used(unit)
         except ChaosError as error:
             raise ChaosError(f"{spec.name}: {error}") from None
+        if spec.rtl:
+            edited = {path.name: path for path in Path(spec.rtl).iterdir()}
+            sources = tuple(edited.get(path.name, path) for path in unit.design.sources)
+            if sources == unit.design.sources:
+                raise ChaosError(f"{spec.rtl} holds none of the source files of {spec.name}")
+            unit = replace(unit, design=replace(unit.design, sources=sources))
         depends_on = (*unit.depends_on, *([Path(spec.file)] if spec.file else []))
         return replace(unit, name=spec.name, settings=setup.settings, depends_on=depends_on)

@@ -98,7 +98,7 @@ def find_tool(name: str) -> Tool:
         return tool
     if not REQUIREMENTS[name].package:
         raise ChaosError(f"{name} is missing ({found}); install it, for example with `apt install {name}`")
-    if os.environ.get(OFFLINE, "0") not in ("", "0"):
+    if _offline():
         raise ChaosError(f"{name} is missing ({found}), and {OFFLINE} forbids downloading it")
     _prefix(name).parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{_prefix(name)}.lock"):
@@ -152,3 +152,21 @@ def _version(tool: Tool) -> str | None:
         return None
     match = re.search(r"\d+\.\d+", text)
     return match[0] if match else None
+
+
+def survey(install: bool = False) -> list[dict[str, str | None]]:
+    """For each tool: what PATH has, and what a run would use."""
+    rows = []
+    for name, need in REQUIREMENTS.items():
+        tool, found = on_path(name)
+        tool = find_tool(name) if install and need.package else tool or installed(name)
+        later = f"none: {OFFLINE} is set" if _offline() else f"{need.package} from conda-forge, on first use"
+        chosen = f"{tool.path}, version {tool.version}" if tool else later if need.package else "none"
+        rows.append(
+            {"name": name, "found": found, "chosen": chosen, "version": tool.version if tool else None}
+        )
+    return rows
+
+
+def _offline() -> bool:
+    return os.environ.get(OFFLINE, "0") not in ("", "0")

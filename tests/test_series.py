@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+
 from chaosrtl.golden import series_text
 from chaosrtl.golden.errors import ChaosError
 from chaosrtl.golden.series import read_channels, read_series

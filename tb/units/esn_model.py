@@ -7,12 +7,12 @@ import numpy as np
 
 from ...golden.errors import ChaosError
 from ...golden.esn import MAX_NEURONS, Esn, EsnState, FixedEsn, fixed_esn
+from ...golden.esn_training import PORT_FORMAT, TANHS, EsnSettings, train_esn
 from ...golden.forecasting import Task
 from ...golden.formats import BIT
 from ...golden.model_file import load_model
 from ...golden.precision import Precision
 from ...golden.rounding import Probe
-from ...golden.train_esn import PORT_FORMAT, TANHS, EsnSettings, train_esn
 from ..design import Parameter
 from ..unit import Beats, Channel, Port
 from .forecast import forecast_workload

@@ -81,12 +81,12 @@ class Network:
             "period": period(self.fixed, start, min(_PERIOD_STEPS, _ORBIT_MULTIPLICATIONS // self.products)),
             "steps_with_float": steps_together(orbit, self.mlp.orbit(start, len(orbit))),
         }
-        tail = orbit[-2500:]
+        tail = orbit[-1500:]
         if orbit.shape[1] > 1:
             labels, curve = ("x", "z" if orbit.shape[1] == 3 else "last"), (tail[:, 0], tail[:, -1])
         else:
             labels, curve = ("x(n)", "x(n + 4)"), (tail[:-4, 0], tail[4:, 0])
-        curves = [Curve.of("orbit", *curve, "dots", most=len(tail))]
+        curves = [Curve.of("orbit", *curve, "thread", most=len(tail))]
         return metrics, [Plot(title="Attractor", x_label=labels[0], y_label=labels[1], curves=curves)]
 
 

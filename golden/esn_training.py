@@ -15,6 +15,8 @@ from .tanh import float_published
 
 TANHS = {"table": np.tanh, "published": float_published}
 PORT_FORMAT = Format.parse("Q3.16")
+_RIDGES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+_EARLY_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class EsnSettings:
     density: float = 0.1
     spectral_radius: float = 0.9
     leak: float = 0.3
-    ridge: float = 1e-4
+    ridge: float | None = None  # by default chosen from the training rows; 1e-4 is the published fit
     initialiser: str = "lorenz"
     tanh: str = "table"
     input_scale: float | None = None  # rms of w_in; by default whatever the initialiser gives
@@ -34,7 +36,7 @@ class EsnSettings:
             raise ChaosError(f"an ESN has 1 to {MAX_NEURONS} neurons, not {self.neurons}")
         if not 0 < self.density <= 1:
             raise ChaosError(f"the density must be above 0 and at most 1, not {self.density}")
-        if not (0 < self.ridge < np.inf and 0 < self.spectral_radius < np.inf):
+        if not ((self.ridge is None or 0 < self.ridge < np.inf) and 0 < self.spectral_radius < np.inf):
             raise ChaosError("the ridge parameter and the spectral radius must be above 0")
         if self.tanh not in TANHS:
             raise unknown("tanh", self.tanh, TANHS)
@@ -61,17 +63,35 @@ def train_esn(task: Task, settings: EsnSettings | None = None) -> Model:
     """Fit the readout by ridge regression, through the activation that the hardware will use."""
     settings = settings or EsnSettings()
     esn, activation, u = reservoir(settings), TANHS[settings.tanh], task.scaled
-    gram, moment, start = settings.ridge * np.eye(settings.neurons + 1), np.zeros(settings.neurons + 1), 0
-    for rows in esn.features(u[: task.split - 1], activation):
-        skip = max(WASHOUT - start, 0)
-        gram += rows[skip:].T @ rows[skip:]
-        moment += rows[skip:].T @ u[start + skip + 1 : start + len(rows) + 1]
-        start += len(rows)
-    esn = replace(esn, w_out=np.linalg.solve(gram, moment))
+    # Sums of products of [u, s, next u], over the early and the late part of the training rows.
+    early, late = np.zeros((2, settings.neurons + 2, settings.neurons + 2))
+    start, boundary = 0, WASHOUT + int(_EARLY_SHARE * (task.split - 1 - WASHOUT))
+    for features in esn.features(u[: task.split - 1], activation):
+        at = start + np.arange(len(features))
+        rows, start = np.c_[features, u[at + 1]], start + len(features)
+        for sums, part in ((early, rows[(at >= WASHOUT) & (at < boundary)]), (late, rows[at >= boundary])):
+            sums += part.T @ part
+    prior, ridge = np.zeros(settings.neurons + 1), settings.ridge
+    if ridge is None:
+        # Prices leave the range that they were trained on, where a readout that is free to bend does worse than
+        # repeating the last value. So shrink toward that, as strongly as the late training rows call for.
+        prior[0] = 1
+        residuals = {value: np.r_[_readout(early, value, prior), -1] for value in _RIDGES}
+        ridge = min(_RIDGES, key=lambda value: residuals[value] @ late @ residuals[value])
+    esn = replace(esn, w_out=_readout(early + late, ridge, prior))
     predictions = esn(u, activation)
-    info = {"settings": asdict(settings), "metrics": task.score(predictions), "baseline": task.persistence}
+    info = {
+        "settings": asdict(settings),
+        "ridge": ridge,
+        "metrics": task.score(predictions),
+        "baseline": task.persistence,
+    }
     config = Config(format=str(port_format(u, predictions)), parameters={"tanh": settings.tanh})
     return Model("esn", esn.arrays() | task.arrays(), config, info)
+
+
+def _readout(sums: np.ndarray, ridge: float, prior: np.ndarray) -> np.ndarray:
+    return np.linalg.solve(sums[:-1, :-1] + ridge * np.eye(len(prior)), sums[:-1, -1] + ridge * prior)
 
 
 def port_format(*signals: np.ndarray) -> Format:

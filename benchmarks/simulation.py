@@ -1,0 +1,71 @@
+"""Checked vectors a second. Builds and start-up are left out on both sides, and 20% of clocks stall on each side."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from timing import rates
+
+from chaosrtl.tb import build, resolve, stimulus, verilate
+from chaosrtl.tb.bulk import BulkDriver
+from chaosrtl.tb.cocotb_launch import ARGUMENTS_FILE
+from chaosrtl.tb.design import literal
+from chaosrtl.tb.driver import Step
+from chaosrtl.tb.process import python, run
+from chaosrtl.tb.scoreboard import first_fault
+from chaosrtl.tb.toolchain import find_tool
+from chaosrtl.tb.values import random_beats
+
+
+def bulk_driver(unit):
+    unit.design.lay_out(Path.cwd())
+    return BulkDriver(unit, verilate.library(unit.design, find_tool("verilator")), seed=0)
+
+
+def checked(unit, rows):
+    """Our side: stimulus, model, packing, simulation and every check."""
+    driver, size, rng = bulk_driver(unit), stimulus.chunk_rows(unit), np.random.default_rng(0)
+
+    def work():
+        for _ in range(rows // size):
+            step = Step(random_beats(unit.inputs[0], rng, size), stimulus.stall_pattern(rng, 0))
+            assert first_fault(driver, (step,)) is None
+
+    return rows // size * size, work
+
+
+def cocotb_run(unit, folder, **arguments):
+    """The per-clock bench on Verilator, built by cocotb-test."""
+    arguments |= {
+        "simulator": "verilator",
+        "module": "per_clock",
+        "python_search": [str(Path(__file__).parent)],
+        "toplevel": unit.design.top,
+        "verilog_sources": [str(path) for path in unit.design.lay_out(folder)],
+        "parameters": {name: literal(value) for name, value in unit.design.parameters.items()},
+        "timescale": "1ns/1ps",
+        "sim_build": str(folder),
+    }
+    (folder / ARGUMENTS_FILE).write_text(json.dumps(arguments))
+    env = find_tool("verilator").env | {"COCOTB_TRUST_INERTIAL_WRITES": "1"}
+    status, log = run(python("cocotb_launch"), folder, env, 900)
+    assert status == 0, log
+
+
+def against_cocotb(name, rows, their_rows):
+    unit = build(resolve([name])[0])
+    with tempfile.TemporaryDirectory() as folder:
+        fastest = {
+            "compile_args": ["-O3", "--x-assign", "fast"],
+            "make_args": ["-j2", "OPT_FAST=-O3", "OPT_GLOBAL=-O2"],
+        }
+        cocotb_run(unit, Path(folder), plus_args=[f"+unit={name}", f"+rows={their_rows}"], **fastest)
+        theirs = float((Path(folder) / "rate").read_text())
+    return rates(checked(unit, rows))[0], theirs
+
+
+ROWS = {
+    "tanh_vs_cocotb": lambda: against_cocotb("tanh", 4_000_000, 200_000),
+    "dot_vs_cocotb": lambda: against_cocotb("dot", 400_000, 50_000),
+}

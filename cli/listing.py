@@ -1,0 +1,19 @@
+from . import options as o
+from .output import show
+
+
+def list_units(as_json: o.Json = False) -> None:
+    """List the built-in units, with their formats and parameters."""
+    from ..reports.tables import Columns, Table
+    from ..tb.describe import catalogue
+
+    units = catalogue()
+    columns: Columns = {
+        "Unit": lambda u: u["unit"],
+        "What it is": lambda u: u["summary"],
+        "Format": lambda u: u["format"],
+        "Latency": lambda u: u["latency_cycles"],
+        "Parameters": lambda u: " ".join(f"{name}={value}" for name, value in u["parameters"].items()),
+        "Nodes": lambda u: " ".join(u["nodes"]),
+    }
+    show({"units": units}, as_json, Table.of("Units", units, columns))

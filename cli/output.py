@@ -1,0 +1,47 @@
+"""How commands end: a JSON document or tables, and an exit status."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from ..reports.records import Record
+    from ..reports.tables import Table
+
+
+def show(document: Any, as_json: bool, *tables: "Table") -> None:
+    if as_json:
+        print(json.dumps(document, indent=2, allow_nan=False))
+        return
+    from ..reports.terminal import show_table
+
+    for table in tables:
+        show_table(table)
+
+
+def finish(
+    records: "list[Record]",
+    as_json: bool,
+    out: Path,
+    *tables: "Table",
+    lines: Sequence[str] = (),
+    **more: Any,
+) -> NoReturn:
+    """Bring the report up to date, show the records, and exit with their status."""
+    from ..reports.html import write_report
+    from ..reports.records import exit_status
+    from ..reports.terminal import show_outcome
+
+    print(f"Report: {write_report(out=out)}", file=sys.stderr)
+    show(
+        {"results": [r.model_dump(mode="json", exclude={"plots"}) for r in records], **more}, as_json, *tables
+    )
+    if not as_json:
+        for line in lines:
+            print(line)
+        show_outcome(records)
+    raise typer.Exit(exit_status(records))

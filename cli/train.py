@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..golden.errors import ChaosError
+from . import options as o
+from .output import show
+
+if TYPE_CHECKING:
+    from ..golden.model_file import Model
+
+app = typer.Typer(help="Train a model that the other commands take as their target.", no_args_is_help=True)
+
+Source = Annotated[
+    str, Argument(help="A series file, or mackey_glass, lorenz, chen, perturbed_chen or rossler.")
+]
+Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+Initialiser = Annotated[
+    str, Option("--init", help="lorenz, chen, perturbed_chen, mackey_glass, he or xavier.")
+]
+
+
+def check_output(source: str | Path, output: Path) -> None:
+    if output.is_dir() or (output.exists() and Path(source).exists() and output.samefile(source)):
+        raise ChaosError(f"-o {output} would replace a folder or the source; name a model file")
+
+
+def deliver(model: "Model", output: Path, as_json: bool) -> None:
+    from ..golden.formats import Format
+    from ..reports.tables import Columns, Table, pairs_table
+
+    model.save(output)
+    info, described = model.info, Format.parse(str(model.config.format)).describe()
+    rows = [
+        ("model", info["metrics"]),
+        ("persistence", info.get("baseline", {})),
+        *info.get("others", {}).items(),
+    ]
+    names = [name for name in ("mse", "mae", "mape", "r2") if name in info["metrics"]]
+    columns: Columns = {"On the test part": lambda row: row[0]}
+    columns |= {name.upper(): lambda row, name=name: row[1].get(name) for name in names}  # type: ignore[misc]
+    facts = {name: value for name, value in info["metrics"].items() if name not in names}
+    tables = (
+        Table.of("Scores", rows, columns),
+        pairs_table("Model", facts | {"format": described, "file": output}),
+    )
+    show({"model": str(output), "format": described, **info}, as_json, *tables)
+
+
+@app.command()
+def esn(
+    source: Source,
+    output: Output,
+    column: o.Column = None,
+    date_order: o.DateOrder = None,
+    decimal: o.Decimal = None,
+    neurons: int = 100,
+    density: Annotated[float, Option(help="Share of the reservoir's weights that are not zero.")] = 0.1,
+    spectral_radius: float = 0.9,
+    leak: float = 0.3,
+    ridge: Annotated[
+        float | None, Option(help="1e-4 is the published fit. Default: chosen from the training rows.")
+    ] = None,
+    initialiser: Initialiser = "lorenz",
+    tanh: Annotated[
+        str, Option(metavar="table|published", help="The activation that the hardware will use.")
+    ] = "table",
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+) -> None:
+    """Train an echo state network to forecast one step ahead."""
+    from ..golden.esn_training import EsnSettings, train_esn
+    from ..golden.forecasting import load_task, system_name
+
+    check_output(source, output)
+    settings = EsnSettings(
+        neurons, density, spectral_radius, leak, ridge, system_name(initialiser), tanh, seed=seed
+    )
+    deliver(train_esn(load_task(source, column, date_order, decimal), settings), output, as_json)
