@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..golden.errors import ChaosError
-from . import doctor, listing, regress, replay, report, series, train
+from . import doctor, listing, regress, replay, report, series, sweep, train
 
 app = typer.Typer(
     help="Bit-exact verification of fixed-point neural hardware.\n\n"
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (regress.regress, replay.replay, series.series, report.report, doctor.doctor):
+for _command in (regress.regress, replay.replay, sweep.sweep, series.series, report.report, doctor.doctor):
     app.command()(_command)
 app.command("list")(listing.list_units)
 app.add_typer(train.app, name="train")
@@ -33,9 +33,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
     except (ChaosError, OSError) as error:
         named = isinstance(error, OSError) and error.filename
-        message = (
-            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
-        )
+        message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
         print(f"error: {message}", file=sys.stderr)
         if "--json" in sys.argv:
             print(json.dumps({"status": "error", "error": message}))

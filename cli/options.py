@@ -15,20 +15,14 @@ OUT = Path("chaosrtl-out")
 
 Targets = Annotated[
     list[str] | None,
-    Argument(
-        help="Built-in units, model files or project files. Default: chaosrtl.toml, or else every built-in unit."
-    ),
+    Argument(help="Built-in units, model files or project files. Default: chaosrtl.toml, or else every built-in unit."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on stdout.")]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="Where results go.")]
 Seed = Annotated[int, Option(min=0, help="Seed of everything random.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Jobs at once. Default: one for each core.")]
-Sim = Annotated[
-    list[str] | None, Option(help="icarus, verilator, ghdl or another that cocotb-test knows. Repeatable.")
-]
-UnitName = Annotated[
-    str | None, Option("--unit", help="The architecture for a model, or one unit of a project file.")
-]
+Sim = Annotated[list[str] | None, Option(help="icarus, verilator, ghdl or another that cocotb-test knows. Repeatable.")]
+UnitName = Annotated[str | None, Option("--unit", help="The architecture for a model, or one unit of a project file.")]
 Formats = Annotated[
     list[str] | None,
     Option("--format", metavar="[NODE=]FORMAT", help="Format of the ports, or of one node. Repeatable."),
@@ -48,12 +42,8 @@ Parameters = Annotated[
     ),
 ]
 Column = Annotated[str | None, Option(help="The column to read: its header, or its number from 0.")]
-DateOrder = Annotated[
-    str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")
-]
-Decimal = Annotated[
-    str | None, Option(metavar="point|comma", help="Only needed where the numbers are ambiguous.")
-]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")]
+Decimal = Annotated[str | None, Option(metavar="point|comma", help="Only needed where the numbers are ambiguous.")]
 
 
 def mode(kind: type[Rounding] | type[Overflow], name: str) -> str:

@@ -29,6 +29,7 @@ def finish(
     out: Path,
     *tables: "Table",
     lines: Sequence[str] = (),
+    problem: str = "",
     **more: Any,
 ) -> NoReturn:
     """Bring the report up to date, show the records, and exit with their status."""
@@ -37,11 +38,11 @@ def finish(
     from ..reports.terminal import show_outcome
 
     print(f"Report: {write_report(out=out)}", file=sys.stderr)
-    show(
-        {"results": [r.model_dump(mode="json", exclude={"plots"}) for r in records], **more}, as_json, *tables
-    )
+    show({"results": [r.model_dump(mode="json", exclude={"plots"}) for r in records], **more}, as_json, *tables)
     if not as_json:
         for line in lines:
             print(line)
         show_outcome(records)
-    raise typer.Exit(exit_status(records))
+    if problem:
+        print(f"error: {problem}", file=sys.stderr)
+    raise typer.Exit(1 if problem else exit_status(records))

@@ -10,24 +10,16 @@ from .output import finish
 def regress(
     targets: o.Targets = None,
     sim: o.Sim = None,
-    vectors: Annotated[
-        int | None, Option(help="Size of the random test. Default: by the unit's cost.")
-    ] = None,
+    vectors: Annotated[int | None, Option(help="Size of the random test. Default: by the unit's cost.")] = None,
     seed: o.Seed = 0,
     unit: o.UnitName = None,
     formats: o.Formats = None,
     rounding: o.RoundingMode = None,
     overflow: o.OverflowMode = None,
     parameters: o.Parameters = None,
-    only: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Run only these tests. Repeatable.")
-    ] = None,
-    rtl: Annotated[
-        Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")
-    ] = None,
-    portable: Annotated[
-        bool, Option("--portable", help="Drive Verilator through cocotb, a clock at a time.")
-    ] = False,
+    only: Annotated[list[str] | None, Option(metavar="GLOB", help="Run only these tests. Repeatable.")] = None,
+    rtl: Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")] = None,
+    portable: Annotated[bool, Option("--portable", help="Drive Verilator through cocotb, a clock at a time.")] = False,
     waves: Annotated[bool, Option("--waves", help="Keep a waveform of a short run.")] = False,
     timeout: Annotated[float, Option(min=1, help="Seconds without progress that count as a hang.")] = 120,
     jobs: o.Jobs = None,

@@ -13,13 +13,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Train a model that the other commands take as their target.", no_args_is_help=True)
 
-Source = Annotated[
-    str, Argument(help="A series file, or mackey_glass, lorenz, chen, perturbed_chen or rossler.")
-]
+Source = Annotated[str, Argument(help="A series file, or mackey_glass, lorenz, chen, perturbed_chen or rossler.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
-Initialiser = Annotated[
-    str, Option("--init", help="lorenz, chen, perturbed_chen, mackey_glass, he or xavier.")
-]
+Initialiser = Annotated[str, Option("--init", help="lorenz, chen, perturbed_chen, mackey_glass, he or xavier.")]
 
 
 def check_output(source: str | Path, output: Path) -> None:
@@ -40,7 +36,7 @@ def deliver(model: "Model", output: Path, as_json: bool) -> None:
     ]
     names = [name for name in ("mse", "mae", "mape", "r2") if name in info["metrics"]]
     columns: Columns = {"On the test part": lambda row: row[0]}
-    columns |= {name.upper(): lambda row, name=name: row[1].get(name) for name in names}  # type: ignore[misc]
+    columns |= {name.upper(): lambda row, name=name: row[1].get(name) for name in names}
     facts = {name: value for name, value in info["metrics"].items() if name not in names}
     tables = (
         Table.of("Scores", rows, columns),
@@ -75,7 +71,5 @@ def esn(
     from ..golden.forecasting import load_task, system_name
 
     check_output(source, output)
-    settings = EsnSettings(
-        neurons, density, spectral_radius, leak, ridge, system_name(initialiser), tanh, seed=seed
-    )
+    settings = EsnSettings(neurons, density, spectral_radius, leak, ridge, system_name(initialiser), tanh, seed=seed)
     deliver(train_esn(load_task(source, column, date_order, decimal), settings), output, as_json)

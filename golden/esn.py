@@ -96,9 +96,7 @@ def fixed_blend(precision: Precision, name: str, new: Node, rate: Format, words:
 @inline
 def blend_of(old: int, new: int, rate: int, blend: Blend, limbs: Limbs, tally: Tally) -> tuple[int, Tally]:
     start = lift(old, limbs) << blend.old_shift
-    return settle(
-        (start << blend.rate_frac) + ((lift(new, limbs) << blend.new_shift) - start) * rate, blend.q, tally
-    )
+    return settle((start << blend.rate_frac) + ((lift(new, limbs) << blend.new_shift) - start) * rate, blend.q, tally)
 
 
 class EsnState(NamedTuple):
@@ -202,9 +200,7 @@ def _run(
         for i in range(len(s)):
             act, seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
             s[i], seen_state = blend_of(s[i], act, leak, blend, limbs, seen_state)
-        y, seen_out = settle(
-            (exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0], quantisers[1], seen_out
-        )
+        y, seen_out = settle((exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0], quantisers[1], seen_out)
         out[n] = y
     return seen_pre, seen_act, seen_state, seen_out
 
@@ -239,6 +235,4 @@ def fixed_esn(esn: Esn, precision: Precision, published_tanh: bool = False) -> F
             break
     out, to_out = precision.result("out", "ports", (low[-1], high[-1]), frac, default=port.format)
     nodes = (port, *(node for node, _ in tensors), leak_node, pre, tanh.node, state, out)
-    return FixedEsn(
-        weights, weight_format, int(leak[0]), {n.name: n for n in nodes}, tanh, blend, to_pre, to_out
-    )
+    return FixedEsn(weights, weight_format, int(leak[0]), {n.name: n for n in nodes}, tanh, blend, to_pre, to_out)

@@ -6,14 +6,14 @@ import numpy as np
 
 from .config import Config
 from .errors import ChaosError, unknown
-from .esn import MAX_NEURONS, Esn
+from .esn import MAX_NEURONS, Activation, Esn
 from .forecasting import WASHOUT, Task
 from .formats import Format
 from .initialisers import initial_weights
 from .model_file import Model
 from .tanh import float_published
 
-TANHS = {"table": np.tanh, "published": float_published}
+TANHS: dict[str, Activation] = {"table": np.tanh, "published": float_published}
 PORT_FORMAT = Format.parse("Q3.16")
 _RIDGES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 _EARLY_SHARE = 0.8
@@ -50,9 +50,7 @@ def reservoir(settings: EsnSettings) -> Esn:
     if settings.input_scale:
         w_in *= settings.input_scale / np.sqrt(np.mean(w_in**2))
     w_res = np.zeros((n, n))
-    w_res.flat[rng.choice(n * n, count, replace=False)] = initial_weights(
-        settings.initialiser, count, n, n, rng
-    )
+    w_res.flat[rng.choice(n * n, count, replace=False)] = initial_weights(settings.initialiser, count, n, n, rng)
     radius = np.abs(np.linalg.eigvals(w_res)).max()
     # A pattern without a cycle has no eigenvalue to scale by.
     scale = settings.spectral_radius / radius if radius > 1e-9 else 1.0

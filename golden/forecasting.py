@@ -35,9 +35,7 @@ class Task:
         if not np.isfinite(self.values).all():
             raise ChaosError(f"{self.name} holds a value that is infinite or not a number")
         if np.ptp(self.values[: self.split]) == 0:
-            raise ChaosError(
-                f"{self.name} is constant over its first {self.split} rows, so there is nothing to learn"
-            )
+            raise ChaosError(f"{self.name} is constant over its first {self.split} rows, so there is nothing to learn")
 
     @classmethod
     def of(cls, name: str, values: np.ndarray) -> Self:
@@ -76,11 +74,7 @@ def load_task(
     """A series file, or the x coordinate of a chaotic system by name."""
     name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
     if name in SYSTEMS and not Path(source).is_file():
-        x = (
-            mackey_glass(rows)
-            if name == "mackey_glass"
-            else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
-        )
+        x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
         return Task.of(name, x[_TRANSIENT:])
     from .series import read_series
 

@@ -40,9 +40,7 @@ class Mlp:
             raise ChaosError("an MLP needs weights, a bias and an activation for each layer")
         for n, (w, b, activation) in enumerate(zip(self.weights, self.biases, self.activations, strict=True)):
             if w.ndim != 2 or b.shape != w.shape[1:] or (n and len(w) != len(self.biases[n - 1])):
-                raise ChaosError(
-                    f"layer {n + 1}'s weights {w.shape} and bias {b.shape} do not fit the network"
-                )
+                raise ChaosError(f"layer {n + 1}'s weights {w.shape} and bias {b.shape} do not fit the network")
             if activation not in ACTIVATIONS:
                 raise unknown("activation", activation, ACTIVATIONS)
 
@@ -55,9 +53,7 @@ class Mlp:
         return cls(weights, biases, tuple(map(str, activations)))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        named = {f"W{n}": w for n, w in enumerate(self.weights, 1)} | {
-            f"b{n}": b for n, b in enumerate(self.biases, 1)
-        }
+        named = {f"W{n}": w for n, w in enumerate(self.weights, 1)} | {f"b{n}": b for n, b in enumerate(self.biases, 1)}
         return named | {"activations": np.array(self.activations)}
 
     @property
@@ -78,9 +74,7 @@ class Mlp:
     def orbit(self, start: np.ndarray, steps: int) -> np.ndarray:
         """The outputs of `steps` steps in closed loop."""
         flat = np.concatenate([np.c_[w.T, b].ravel() for w, b in zip(self.weights, self.biases, strict=True)])
-        return _float_orbit(
-            flat, np.array(self.sizes), _codes(self.activations), np.array(start, float), steps
-        )
+        return _float_orbit(flat, np.array(self.sizes), _codes(self.activations), np.array(start, float), steps)
 
 
 def published(system: str) -> Mlp:
@@ -103,9 +97,7 @@ def _codes(activations: tuple[str, ...]) -> np.ndarray:
 
 
 @kernel
-def _float_orbit(
-    flat: np.ndarray, sizes: np.ndarray, codes: np.ndarray, state: np.ndarray, steps: int
-) -> np.ndarray:
+def _float_orbit(flat: np.ndarray, sizes: np.ndarray, codes: np.ndarray, state: np.ndarray, steps: int) -> np.ndarray:
     out = np.empty((steps, sizes[-1]))
     values = np.empty((len(sizes), sizes.max()))
     for n in range(steps):
@@ -119,9 +111,7 @@ def _float_orbit(
                     total += flat[at + i] * values[layer, i]
                 at += sizes[layer] + 1
                 code = codes[layer]
-                values[layer + 1, neuron] = (
-                    max(total, 0.0) if code == _RELU else np.tanh(total) if code else total
-                )
+                values[layer + 1, neuron] = max(total, 0.0) if code == _RELU else np.tanh(total) if code else total
         for i in range(sizes[-1]):
             out[n, i] = values[-1, i]
         for i in range(sizes[0]):
@@ -204,9 +194,7 @@ def _run(
             q = Quantiser(layers[k, 4], layers[k, 5], layers[k, 6], layers[k, 7], layers[k, 8], layers[k, 9])
             tally = tallies[k, 0], tallies[k, 1], tallies[k, 2]
             for neuron in range(neurons):
-                total = exact_dot(flat[at:], values[k, :fan_in], limbs) + (
-                    lift(flat[at + fan_in], limbs) << frac
-                )
+                total = exact_dot(flat[at:], values[k, :fan_in], limbs) + (lift(flat[at + fan_in], limbs) << frac)
                 at += fan_in + 1
                 value, tally = settle(total & 0 if code == _RELU and total < 0 else total, q, tally)
                 if code == _TANH:
@@ -216,39 +204,29 @@ def _run(
         for i in range(outputs):
             out[n, i] = values[-1, i]
         for i in range(inputs):
-            state[orbit, i] = (
-                values[0, i + outputs] if i + outputs < inputs else values[-1, i + outputs - inputs]
-            )
+            state[orbit, i] = values[0, i + outputs] if i + outputs < inputs else values[-1, i + outputs - inputs]
     tallies[-1, 0], tallies[-1, 1], tallies[-1, 2] = tanh_tally
 
 
 def fixed_mlp(mlp: Mlp, precision: Precision, samples: np.ndarray) -> FixedMlp:
     """Quantise a network. `samples` are inputs from its operating range, which size the hidden nodes."""
     port = precision.port("in", mlp.sizes[0])
-    tensors = [
-        precision.tensor(name, values) for name, values in mlp.arrays().items() if name != "activations"
-    ]
+    tensors = [precision.tensor(name, values) for name, values in mlp.arrays().items() if name != "activations"]
     weight_format, raw = aligned(*tensors)
     depth = len(mlp.weights)
-    weights = tuple(
-        np.ascontiguousarray(np.c_[w.T, b]) for w, b in zip(raw[:depth], raw[depth:], strict=True)
-    )
+    weights = tuple(np.ascontiguousarray(np.c_[w.T, b]) for w, b in zip(raw[:depth], raw[depth:], strict=True))
     if precision.forced.get("out", port.format) != port.format:
         raise ChaosError("an MLP feeds its output back, so 'in' and 'out' share one format; set both")
     # All tanh layers share one table, so they share the formats on both sides of it.
     measured = mlp.layers(samples)
-    feeding = [
-        x for x, activation in zip(measured, mlp.activations[1:], strict=False) if activation == "tanh"
-    ]
+    feeding = [x for x, activation in zip(measured, mlp.activations[1:], strict=False) if activation == "tanh"]
     operand = max([2.0**port.format.int_bits, *(_HEADROOM * np.abs(x).max() for x in feeding)])
     reach = max(np.abs(w).sum(axis=1).max() for w in weights) * weight_format.lsb * operand
     pre_format = precision.choose("pre", Format.covering(-reach, reach, precision.frac("pre", "activations")))
     uses_tanh = "tanh" in mlp.activations
     tanh = fixed_tanh(precision, pre_format, "act", default=port.format) if uses_tanh else _no_tanh()
     if uses_tanh and tanh.node.format != port.format:
-        raise ChaosError(
-            "an MLP's tanh layers give results in the format of its ports, so 'act' cannot differ"
-        )
+        raise ChaosError("an MLP's tanh layers give results in the format of its ports, so 'act' cannot differ")
 
     formats, rounded, quantisers = [port.format], [], []
     low, high = (np.full(mlp.sizes[0], end, object) for end in port.fitted)
@@ -265,9 +243,7 @@ def fixed_mlp(mlp: Mlp, precision: Precision, samples: np.ndarray) -> FixedMlp:
         peak = _HEADROOM * np.abs(seen).max() + w.shape[1] * max(weight_format.lsb, formats[-1].lsb)
         node, q = precision.result(name, group, (low.min(), high.max()), frac, len(w), peak, default)
         if activation == "tanh" and node.format != pre_format:
-            raise ChaosError(
-                f"an MLP's tanh layers share one table: force 'pre' for all of them, not '{name}'"
-            )
+            raise ChaosError(f"an MLP's tanh layers share one table: force 'pre' for all of them, not '{name}'")
         handed_on = tanh.node if activation == "tanh" else node
         if node.safe and activation != "tanh":
             low, high = (np.array([q.rounded(v) for v in ends], object) for ends in (low, high))

@@ -51,7 +51,8 @@ class Model:
 def load_model(source: str | Path | IO[bytes], name: str = "") -> Model:
     name = name or str(source)
     try:
-        with np.lib.npyio.NpzFile(source) as archive:
+        archive: Any = np.lib.npyio.NpzFile(source)  # type: ignore[arg-type]
+        with archive:
             if sum(entry.file_size for entry in archive.zip.infolist()) > _MAX_BYTES:
                 raise ChaosError(f"{name} unpacks to more than {_MAX_BYTES >> 30} GiB, the limit for a model")
             if archive.zip.testzip():  # numpy can stop reading an array before its checksum is due

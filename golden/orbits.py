@@ -16,13 +16,7 @@ def lyapunov(mlp: Mlp, inputs: np.ndarray) -> float | None:
     size = mlp.sizes[0]
     jacobians = np.broadcast_to(np.eye(size), (len(inputs), size, size))
     for w, activation, value in zip(mlp.weights, mlp.activations, mlp.layers(inputs), strict=True):
-        slope = (
-            value > 0
-            if activation == "relu"
-            else 1 - value**2
-            if activation == "tanh"
-            else np.ones_like(value)
-        )
+        slope = value > 0 if activation == "relu" else 1 - value**2 if activation == "tanh" else np.ones_like(value)
         jacobians = jacobians @ w * slope[:, None, :]
     product = np.concatenate([np.broadcast_to(np.eye(size), (len(inputs), size, size)), jacobians], axis=2)[
         :, :, -size:
@@ -49,9 +43,7 @@ def period(fixed: FixedMlp, start: np.ndarray, most: int) -> int | None:
             count = min(power - since, _CHUNK)
             before = state[0]
             state, out = fixed.run(state, np.zeros((count, size), np.int64), np.ones(count, np.int64))
-            states = np.lib.stride_tricks.sliding_window_view(np.r_[before, out.ravel()], size)[
-                outputs::outputs
-            ]
+            states = np.lib.stride_tricks.sliding_window_view(np.r_[before, out.ravel()], size)[outputs::outputs]
             if len(again := np.flatnonzero((states == mark).all(axis=1))):
                 return since + int(again[0]) + 1
             since += count

@@ -116,8 +116,7 @@ def row_bounds(weights: np.ndarray, low: object, high: object) -> tuple[np.ndarr
     """Exact bounds on each row of `weights @ x` for x between `low` and `high`, scalars or vectors."""
     rows, columns = np.nonzero(weights)
     ends = [
-        weights[rows, columns].astype(object)
-        * np.broadcast_to(np.asarray(end, object), weights.shape[1])[columns]
+        weights[rows, columns].astype(object) * np.broadcast_to(np.asarray(end, object), weights.shape[1])[columns]
         for end in (low, high)
     ]
     lows, highs = np.zeros(len(weights), object), np.zeros(len(weights), object)

@@ -74,9 +74,7 @@ def read_series(
         return _read(Path(path).name, table, dates, [index], date_order, decimal, notes)[0]
 
 
-def read_channels(
-    path: str | PathLike[str], date_order: str | None = None, decimal: str | None = None
-) -> list[Series]:
+def read_channels(path: str | PathLike[str], date_order: str | None = None, decimal: str | None = None) -> list[Series]:
     """Read every numeric column. All have the same rows."""
     with _naming(path):
         table = _open(Path(path), date_order, decimal)

@@ -97,9 +97,7 @@ def _evident_order(readings: dict[str, Stamps]) -> str | None:
 
 
 def _days(cells: Cells, column: list[tuple[Group, Spelling]], order: str | None) -> tuple[Stamps, list[str]]:
-    open_groups = [
-        (g, s) for g, s in column if any(s.orders.get(o) != s.orders.get("dmy") for o in DATE_ORDERS)
-    ]
+    open_groups = [(g, s) for g, s in column if any(s.orders.get(o) != s.orders.get("dmy") for o in DATE_ORDERS)]
     if order or not open_groups:
         days = calendar_days(column, order or "ymd")
         if np.isnat(days).any():

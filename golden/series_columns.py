@@ -56,9 +56,7 @@ def _check_not_dates(table: Table, column: int) -> None:
     else:
         return
     if unreadable:
-        raise ChaosError(
-            f"line {table.body.lines[0]}: {quoted(cells[0])} is not a date; write dates like 2020-01-31"
-        )
+        raise ChaosError(f"line {table.body.lines[0]}: {quoted(cells[0])} is not a date; write dates like 2020-01-31")
 
 
 def find_dates(table: Table) -> DateColumns | None:
@@ -86,9 +84,7 @@ def find_dates(table: Table) -> DateColumns | None:
         return table.kinds[column] == "time" or (is_time_name(table.name(column)) and digits)
 
     timed = style in ("text", "digits") and ":" not in table.sample[date[0]][0]
-    return DateColumns(
-        date, next((c for c in columns if timed and c not in date and holds_times(c)), None), style
-    )
+    return DateColumns(date, next((c for c in columns if timed and c not in date and holds_times(c)), None), style)
 
 
 def date_cells(dates: DateColumns, cells: dict[int, Cells]) -> Cells:
@@ -121,9 +117,7 @@ def check_one_ticker(table: Table, column: int, cells: Cells) -> None:
         table.kinds[column] == "text" or len(set(table.sample[column])) * 2 <= len(table.sample[column])
     ):
         first = quoted(cells.text[named[0]])
-        raise cells.error(
-            int(other[0]), f"follows {first} in {table.label(column)}; save one series per file"
-        )
+        raise cells.error(int(other[0]), f"follows {first} in {table.label(column)}; save one series per file")
 
 
 def numeric_columns(table: Table, dates: DateColumns | None) -> list[int]:
@@ -169,9 +163,7 @@ def named_column(table: Table, wanted: str) -> int:
 def default_column(table: Table, dates: DateColumns | None) -> tuple[int, list[str]]:
     numeric = numeric_columns(table, dates)
     if table.header is None:
-        return numeric[0], [
-            f"no header: took column {numeric[0]}, the first with numbers (--column changes it)"
-        ]
+        return numeric[0], [f"no header: took column {numeric[0]}, the first with numbers (--column changes it)"]
     # A close column full of junk must be reported, not passed over for its neighbour.
     ranks = {
         column: rank
@@ -180,8 +172,6 @@ def default_column(table: Table, dates: DateColumns | None) -> tuple[int, list[s
     }
     best = [column for column, rank in ranks.items() if rank == min(ranks.values())] or numeric
     if len(best) > 1:
-        raise ChaosError(
-            f"several columns could be the series ({_choices(table, best)}); choose with --column"
-        )
+        raise ChaosError(f"several columns could be the series ({_choices(table, best)}); choose with --column")
     others = numeric != best
     return best[0], [f"took {table.label(best[0])} by its name (--column changes it)"] if others else []

@@ -111,9 +111,7 @@ def parse_numbers(cells: Cells, column: list[Group], mark: str, label: str) -> N
         if spelling is None:
             raise cells.error(row, f"in {label} is not a number; correct or empty it, or change --column")
         if mark not in spelling.literals:
-            raise cells.error(
-                row, f"in {label} is not a number with a decimal {mark}; correct it, or change --decimal"
-            )
+            raise cells.error(row, f"in {label} is not a number with a decimal {mark}; correct it, or change --decimal")
         if unit and spelling.unit not in ("", unit):
             raise cells.error(row, f"in {label} is not in {unit} like the rows above; use one unit")
         unit = unit or spelling.unit

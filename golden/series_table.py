@@ -84,9 +84,7 @@ def _is_data(cells: list[str], kinds: list[str]) -> bool:
         date = _padded(cells, len(kinds))[kinds.index("date")]
         if kind_of(date) == "date":
             return len(cells) > 1
-        return (
-            has_number and not is_date_name(date) and (not date or date[0].isdigit() or _has_fraction(cells))
-        )
+        return has_number and not is_date_name(date) and (not date or date[0].isdigit() or _has_fraction(cells))
     if any(kind_of(cell) == "text" for cell in numbers):
         # Benchmark headers number their columns: 0,1,2,OT.
         named = any(price_rank(cell) is not None or is_date_name(cell) for cell in cells)
@@ -102,11 +100,7 @@ def _header_score(cells: list[str], kinds: list[str]) -> tuple[bool, bool, int] 
     """None for a row that cannot be the header."""
     names = [cell for kind, cell in zip(kinds, cells, strict=False) if kind == "number" and cell]
     filled = sum(map(bool, cells))
-    if (
-        not names
-        or _has_fraction(names)
-        or (filled == 1 and cells[0] and len(kinds) - kinds.count("missing") > 1)
-    ):
+    if not names or _has_fraction(names) or (filled == 1 and cells[0] and len(kinds) - kinds.count("missing") > 1):
         return None
     priced = any(price_rank(name) is not None for name in names)
     return priced, any(map(is_date_name, cells)), -abs(filled - len(kinds))
@@ -150,8 +144,7 @@ def _check_widths(body: Records, kinds: list[str], sample: list[list[str]], head
     for row in np.flatnonzero(body.widths <= max(full, default=0)).tolist():
         if body.widths[row] > 1 or kind_of(body.cells(row)[0]) == "number":
             raise ChaosError(
-                f"line {body.lines[row]} has {counted(body.widths[row], 'cell')} but {expected}; "
-                "complete or remove it"
+                f"line {body.lines[row]} has {counted(body.widths[row], 'cell')} but {expected}; complete or remove it"
             )
 
 
@@ -163,9 +156,7 @@ def find_table(records: Records) -> Table:
     width = mode(len(row) for row in reversed(rows)) if rows else 0
     kinds = [_usual_kind(cells) for cells in _columns([row for row in rows if len(row) == width], width)]
     if "number" not in kinds:
-        raise ChaosError(
-            "has a header or title but no rows of data" if count == 1 else "has no column of numbers"
-        )
+        raise ChaosError("has a header or title but no rows of data" if count == 1 else "has no column of numbers")
 
     header_row, start = _find_header(records, kinds)
     stop = count

@@ -65,9 +65,7 @@ def spread(start: int, stop: int, count: int) -> list[int]:
 
 
 def _read_lines(path: Path) -> list[str]:
-    too_large = (
-        f"is larger than the limit of {MAX_BYTES >> 20} MiB and {MAX_LINES:,} lines; save a part of it"
-    )
+    too_large = f"is larger than the limit of {MAX_BYTES >> 20} MiB and {MAX_LINES:,} lines; save a part of it"
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ChaosError(too_large)
@@ -142,9 +140,7 @@ def _join_quoted(text: list[str], lines: Ints, separator: str) -> tuple[list[str
             starts.append(reader.line_num)
             widths.append(len(cells))
     except csv.Error:
-        raise ChaosError(
-            f"line {lines[starts[-1]]}: a quote is never closed, or a cell is too long"
-        ) from None
+        raise ChaosError(f"line {lines[starts[-1]]}: a quote is never closed, or a cell is too long") from None
     if starts[-2] != len(text):
         raise ChaosError(f"line {lines[starts[-2]]}: a quote is never closed")
     if len(widths) - 1 < len(text):
@@ -165,9 +161,7 @@ def read_records(path: Path, decimal: str | None) -> Records:
     text = list(compress(raw, keep.tolist()))
     longest = max(text, key=len)
     if len(longest) > csv.field_size_limit():
-        raise ChaosError(
-            f"line {lines[text.index(longest)]} is longer than {csv.field_size_limit():,} characters"
-        )
+        raise ChaosError(f"line {lines[text.index(longest)]} is longer than {csv.field_size_limit():,} characters")
 
     head = min(len(text), 40)
     rows = [*range(head), *spread(head, len(text), 160)]

@@ -43,10 +43,7 @@ def integrate(flow: Callable[..., Any], start: Any, step: float, samples: int, e
         k2 = flow(*[v + step / 2 * k for v, k in zip(state, k1, strict=True)])
         k3 = flow(*[v + step / 2 * k for v, k in zip(state, k2, strict=True)])
         k4 = flow(*[v + step * k for v, k in zip(state, k3, strict=True)])
-        state = [
-            v + step / 6 * (a + 2 * b + 2 * c + d)
-            for v, a, b, c, d in zip(state, k1, k2, k3, k4, strict=True)
-        ]
+        state = [v + step / 6 * (a + 2 * b + 2 * c + d) for v, a, b, c, d in zip(state, k1, k2, k3, k4, strict=True)]
     return np.array(out)
 
 

@@ -129,19 +129,13 @@ def _design(source: Format, frac: int) -> tuple[np.ndarray, int]:
         for segment_bits in range(min(_MAX_SEGMENT_BITS, magnitude_bits - 1) + 1):
             offset_bits = magnitude_bits - segment_bits
             few = offset_bits <= 6  # then fit the very offsets that can occur
-            t = (
-                np.arange(2**offset_bits) / 2**offset_bits
-                if few
-                else (1 - np.cos(np.linspace(0, np.pi, 65))) / 2
-            )
+            t = np.arange(2**offset_bits) / 2**offset_bits if few else (1 - np.cos(np.linspace(0, np.pi, 65))) / 2
             target = np.tanh((np.arange(2**segment_bits) + t[:, None]) * 2.0 ** (span_bits - segment_bits))
             powers = polynomial.polyvander(t, degree)
             fit = np.linalg.lstsq(powers, target)[0]
             if np.abs(powers @ fit - target).max() <= _FIT_ERROR * lsb:
                 return fit, offset_bits
-    raise ChaosError(
-        f"no table of up to {2**_MAX_SEGMENT_BITS} segments gives tanh to {frac} fractional bits"
-    )
+    raise ChaosError(f"no table of up to {2**_MAX_SEGMENT_BITS} segments gives tanh to {frac} fractional bits")
 
 
 def _horner_ranges(coefficients: np.ndarray, offset_bits: int) -> list[Interval]:
@@ -152,9 +146,7 @@ def _horner_ranges(coefficients: np.ndarray, offset_bits: int) -> list[Interval]
     low = high = np.zeros((slices, 1), object)
     ranges = []
     for row in coefficients[::-1].astype(object):
-        corners = np.array(
-            [(end * t) >> offset_bits for end in (low, high) for t in (first, first + size - 1)]
-        )
+        corners = np.array([(end * t) >> offset_bits for end in (low, high) for t in (first, first + size - 1)])
         low, high = corners.min(axis=0) + row, corners.max(axis=0) + row
         ranges.append((int(min(low.min(), row.min())), int(max(high.max(), row.max()))))
     return ranges[::-1]

@@ -42,9 +42,7 @@ def _resize(builder: Any, value: Any, bits: int) -> Any:
 @intrinsic
 def lift(_context: Any, value: Any, limbs: Any) -> Any:
     result = types.int64 if len(limbs) == 1 else Wide(64 * len(limbs))
-    return result(types.int64, limbs), lambda _c, builder, _s, args: _resize(
-        builder, args[0], result.bitwidth
-    )
+    return result(types.int64, limbs), lambda _c, builder, _s, args: _resize(builder, args[0], result.bitwidth)
 
 
 @intrinsic
@@ -64,9 +62,7 @@ def _define(operation: Callable[..., Any], instruction: str, comparison: bool = 
     def apply(_context: Any, left: Any, right: Any) -> Any:
         def generate(_c: Any, builder: Any, _s: Any, args: Any) -> Any:
             a, b = (_resize(builder, arg, left.bitwidth) for arg in args)
-            return (
-                builder.icmp_signed(instruction, a, b) if comparison else getattr(builder, instruction)(a, b)
-            )
+            return builder.icmp_signed(instruction, a, b) if comparison else getattr(builder, instruction)(a, b)
 
         result = types.boolean if comparison else left
         return result(left, right if isinstance(right, Wide) else types.int64), generate

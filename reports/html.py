@@ -13,6 +13,7 @@ from ..golden.files import write_text
 from .plots import Figure
 from .records import Record
 from .store import DEFAULT_OUT, changed_sources, load_results
+from .sweeps import sweep_figures, sweep_points, sweep_table
 from .tables import Table, node_table, pairs_table, regression_table
 
 
@@ -40,14 +41,14 @@ def render(records: Sequence[Record]) -> str:
     simulated = [record for record in ordered if record.command in ("regress", "replay")]
     overview = [regression_table(simulated)]
     units = [_unit_section(list(group)) for _, group in groupby(simulated, lambda record: record.title)]
+    swept = sorted((r for r in ordered if r.family is not None), key=lambda r: (r.unit, r.family or ""))
+    units += [_sweep_section(list(group)) for _, group in groupby(swept, lambda r: (r.unit, r.family))]
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
     )
-    environment.filters["image"] = lambda f: (
-        "data:image/png;base64," + base64.b64encode(f.render("png")).decode()
-    )
+    environment.filters["image"] = lambda f: "data:image/png;base64," + base64.b64encode(f.render("png")).decode()
     return environment.get_template("report.html").render(
         total=len(records),
         problems=[record for record in ordered if record.status != "passed"],
@@ -58,9 +59,13 @@ def render(records: Sequence[Record]) -> str:
 
 def _marked_if_stale(record: Record) -> Record:
     changed = changed_sources(record)
-    return (
-        record.but(status="stale", message=f"{changed[0]} has changed since this run") if changed else record
-    )
+    return record.but(status="stale", message=f"{changed[0]} has changed since this run") if changed else record
+
+
+def _sweep_section(records: list[Record]) -> Section:
+    rows = [*sweep_points(records), *(record for record in records if record.command == "recommend")]
+    title = f"Sweep of {rows[0].unit} {rows[0].family}".strip()
+    return Section(title, [sweep_table(rows)], sweep_figures(records), [node_table(rows[-1].nodes)])
 
 
 def _unit_section(records: list[Record]) -> Section:
@@ -72,14 +77,9 @@ def _unit_section(records: list[Record]) -> Section:
         "overflow": record.overflow_mode,
         **record.parameters,
         **{f"format of {name}": described for name, described in record.formats.items()},
-        **{
-            f"{r.simulator} {r.tool_version}": ", ".join(f"{t} {n:,}" for t, n in r.tests.items())
-            for r in records
-        },
+        **{f"{r.simulator} {r.tool_version}": ", ".join(f"{t} {n:,}" for t, n in r.tests.items()) for r in records},
         "source hash": record.source_hash,
     }
     figures = [Figure(plot.title, [plot]) for plot in record.plots]
     tables = [pairs_table("Measured on the RTL's output", record.metrics | {"sqnr_db": record.sqnr_db})]
-    return Section(
-        record.title, tables, figures, [node_table(record.nodes), pairs_table("What was run", facts)]
-    )
+    return Section(record.title, tables, figures, [node_table(record.nodes), pairs_table("What was run", facts)])

@@ -12,9 +12,7 @@ def junit_xml(records: list[Record]) -> str:
     statuses = [record.status for record in records]
     counts = {"tests": len(records), "failures": statuses.count("failed"), "errors": statuses.count("error")}
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root, "testsuite", {"name": "chaosrtl"} | {k: str(n) for k, n in counts.items()}
-    )
+    suite = ElementTree.SubElement(root, "testsuite", {"name": "chaosrtl"} | {k: str(n) for k, n in counts.items()})
     for record in records:
         name = f"{record.title} ({record.tool})" if record.tool else record.title
         case = ElementTree.SubElement(
@@ -26,7 +24,5 @@ def junit_xml(records: list[Record]) -> str:
         )
         if record.status != "passed":
             tag = "failure" if record.status == "failed" else "error"
-            ElementTree.SubElement(case, tag, message=record.message).text = "\n".join(
-                [record.message, *record.notes]
-            )
+            ElementTree.SubElement(case, tag, message=record.message).text = "\n".join([record.message, *record.notes])
     return _NOT_XML.sub("?", ElementTree.tostring(root, encoding="unicode", xml_declaration=False)) + "\n"

@@ -49,9 +49,7 @@ class Figure:
             if self.ranges:
                 _draw_ranges(canvas.subplots(), self.ranges)
             else:
-                grid = canvas.subplots(
-                    rows, columns, squeeze=False, sharex=self.shared_axes, sharey=self.shared_axes
-                )
+                grid = canvas.subplots(rows, columns, squeeze=False, sharex=self.shared_axes, sharey=self.shared_axes)
                 for axes, plot in zip(grid.flat, self.plots, strict=False):
                     _draw_plot(axes, plot)
                 for axes in grid.flat[len(self.plots) :]:

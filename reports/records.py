@@ -52,6 +52,7 @@ class Record(BaseModel):
     command: str
     unit: str
     configuration: str = ""
+    family: str | None = None  # in a sweep, the configuration that its points share
     tool: str | None = None
     status: Status = "error"
     message: str = ""
@@ -94,6 +95,7 @@ class Record(BaseModel):
     overflow_mode: str | None = None
     parameters: dict[str, Scalar] = {}
     tool_version: str | None = None
+    code_hash: str | None = None  # of chaosrtl itself
     source_hash: str | None = None
     sources: dict[str, str] = {}  # the hash of each file that the result depends on
 

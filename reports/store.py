@@ -49,9 +49,7 @@ def changed_sources(record: Record) -> list[str]:
 
 def _moved(record: Record, move: Callable[[str], str]) -> Record:
     """On disk, paths are relative to results.json, so that a checkout and its results can move together."""
-    sources = {
-        name if name.startswith(_PACKAGE_PREFIX) else move(name): h for name, h in record.sources.items()
-    }
+    sources = {name if name.startswith(_PACKAGE_PREFIX) else move(name): h for name, h in record.sources.items()}
     return record.but(sources=sources)
 
 
@@ -77,9 +75,7 @@ def prepare(out: Path) -> list[Record]:
     return load_results(out) if (out / "results.json").exists() else []
 
 
-def save_results(
-    records: list[Record], out: Path, drop: Callable[[Record], bool] | None = None
-) -> list[Record]:
+def save_results(records: list[Record], out: Path, drop: Callable[[Record], bool] | None = None) -> list[Record]:
     """Replace the keys of `records`, remove those that `drop` picks, keep the rest, and return them all."""
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / ".lock"):

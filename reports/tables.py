@@ -30,9 +30,7 @@ def text(value: object) -> str:
         return MISSING
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, int) or (
-        isinstance(value, float) and (value.is_integer() or 1000 <= abs(value) < 1e9)
-    ):
+    if isinstance(value, int) or (isinstance(value, float) and (value.is_integer() or 1000 <= abs(value) < 1e9)):
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.3g}"
     if isinstance(value, float):
         return f"{value:.2e}" if abs(value) < 1e-3 else f"{value:.4g}"

@@ -1,5 +1,6 @@
 from .executor import Workers as Workers
 from .regression import regress as regress
 from .regression import replay as replay
+from .sweeping import sweep as sweep
 from .targets import build as build
 from .targets import resolve as resolve

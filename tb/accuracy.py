@@ -4,11 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from ..golden.errors import ChaosError
 from ..golden.fixed import to_real
 from ..golden.precision import Node
 from ..golden.rounding import Probe
 from ..reports.records import NodeRange
 from .unit import Beats, Unit, Workload, rows_of
+
+
+def evaluate(unit: Unit, rng: np.random.Generator) -> tuple[Workload, Beats, Probe]:
+    """The workload through the fixed model alone."""
+    if unit.tolerance is not None:
+        raise ChaosError(f"{unit.name} has a float reference but no fixed model, so its error needs the RTL")
+    probe = Probe()
+    workload = unit.workload(rng, probe)
+    return workload, unit.model(None, workload.beats, probe)[1], probe
 
 
 def errors(unit: Unit, workload: Workload, outputs: Beats) -> tuple[np.ndarray, np.ndarray] | None:
@@ -19,9 +29,7 @@ def errors(unit: Unit, workload: Workload, outputs: Beats) -> tuple[np.ndarray, 
     reference = workload.reference(outputs)
     ports = [port for port in unit.output.ports if port.name in reference]
     ideal = np.hstack([reference[port.name][:rows].reshape(rows, -1) for port in ports])
-    return np.hstack(
-        [to_real(outputs[port.name], port.format).reshape(rows, -1) for port in ports]
-    ) - ideal, ideal
+    return np.hstack([to_real(outputs[port.name], port.format).reshape(rows, -1) for port in ports]) - ideal, ideal
 
 
 def measure(unit: Unit, workload: Workload, outputs: Beats, probe: Probe, whole: bool) -> dict[str, Any]:

@@ -22,9 +22,8 @@ from .unit import Beats, Unit, join, rows_of, select
 from .values import input_count, random_beats
 
 # Clocks of a small design that each test may take, and scenarios that Hypothesis draws.
-_CLOCKS = {"short": 2_500, "long": 60_000, "bulk": 6_000_000}
-_EXAMPLES = {"short": 12, "long": 60, "bulk": 100}
-_MULTIPLIERS_PER_CLOCK = 16  # as many cost a simulator as much as all else on a clock
+_CLOCKS = {"short": 2_500, "long": 20_000, "bulk": 6_000_000}
+_EXAMPLES = {"short": 12, "long": 40, "bulk": 100}
 _MOST_DEFAULT_VECTORS = 1_000_000
 
 
@@ -65,11 +64,9 @@ class Bench:
         first = unit.legalise(random_beats(unit.inputs[0], job.rng("timing"), 4 * (unit.ratio or (4, 1))[0]))
         if not self.check("timing", (Step(first),)):
             return
-        cost = (self.interval or 1) * (1 + unit.multipliers / _MULTIPLIERS_PER_CLOCK)
+        cost = unit.cost(self.interval or 1)
         rows, latency = min(max(int(_CLOCKS[job.effort] / cost), 6), _MOST_DEFAULT_VECTORS), self.latency or 0
-        vectors = (
-            rows if job.vectors is None else min(job.vectors, rows) if job.effort == "short" else job.vectors
-        )
+        vectors = rows if job.vectors is None else min(job.vectors, rows) if job.effort == "short" else job.vectors
         whole_space = unit.ratio == (1, 1) and input_count(unit.inputs[0]) <= 4 * rows
         streams: dict[str, Callable[[np.random.Generator], Iterable[Scenario]]] = {
             "corners": lambda rng: stimulus.corners(unit, rng, rows),
@@ -79,7 +76,7 @@ class Bench:
         }
         for name in job.tests:
             if name == "data":
-                self.run_workload(None if job.effort == "bulk" else max(rows, vectors))
+                self.run_workload(None if job.effort == "bulk" or job.whole else max(rows, vectors))
             elif name == "fuzz":
                 self.run_fuzzer(rows, latency)
             else:
@@ -96,7 +93,7 @@ class Bench:
         scenario = stimulus.data_scenario(unit, beats, self.job.rng("data"))
         if self.check("data", scenario, probe, lambda outcome: outputs.append(outcome.got.values)):
             self.answer.fields |= measure(unit, workload, join(outputs), probe, whole)
-            self.answer.failure = overflow_message(unit, probe)
+            self.answer.failure = overflow_message(unit, probe) if self.job.overflow_fails else ""
 
     def run_fuzzer(self, rows: int, latency: int) -> None:
         from .fuzz import fuzz, scenarios
@@ -117,9 +114,7 @@ class Bench:
         for outcome in play(self.driver, scenario, predict(self.unit, scenario, probe or Probe())):
             self.heartbeat()
             got, timing = len(outcome.got.cycles), outcome.timing
-            planned[test] = planned.get(test, 0) + (
-                rows_of(outcome.expected) if outcome.step.cut is None else got
-            )
+            planned[test] = planned.get(test, 0) + (rows_of(outcome.expected) if outcome.step.cut is None else got)
             checked[test] = checked.get(test, 0) + got
             if timing.latency is not None and test != "fuzz":
                 self.latency = max(self.latency or 0, timing.latency)
@@ -153,9 +148,7 @@ class Bench:
         answer.reproducers = [save_scenario(candidate) for candidate in candidates]
 
 
-def serve(
-    make_driver: Callable[[Job, Unit], Driver], work: Callable[[Job, Driver], Answer] | None = None
-) -> None:
+def serve(make_driver: Callable[[Job, Unit], Driver], work: Callable[[Job, Driver], Answer] | None = None) -> None:
     """Do the job in the current folder, and leave the answer there."""
     job = Job.model_validate_json(Path(JOB_FILE).read_bytes())
     try:

@@ -36,9 +36,7 @@ class BulkDriver(Driver):
         self.seed, self.instances = seed, 0
         self.instance: int | None = None
         self.addresses: dict[str, int] = {}
-        self.spare = np.array(
-            [0, 1], np.uint8
-        )  # a byte to write and a byte to read, for pins that are absent
+        self.spare = np.array([0, 1], np.uint8)  # a byte to write and a byte to read, for pins that are absent
 
     def power_up(self) -> None:
         self.close()
@@ -60,9 +58,7 @@ class BulkDriver(Driver):
             ctypes.memmove(self.addresses[name], data, len(data))
         _idle(self._model(), cycles)
 
-    def play(
-        self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace
-    ) -> None:
+    def play(self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace) -> None:
         out = self.unit.output
         pins = (
             self._pin(channel.valid, 0),

@@ -29,9 +29,7 @@ class Transfers:
     stalled_clocks: int
 
 
-def check_outputs(
-    unit: Unit, trace: Trace, expected: Beats, complete: bool
-) -> tuple[Transfers, Fault | None]:
+def check_outputs(unit: Unit, trace: Trace, expected: Beats, complete: bool) -> tuple[Transfers, Fault | None]:
     """`complete` is false for a trace that a reset cut short, where results may be missing."""
     words, cycles = np.empty_like(trace.words), np.empty_like(trace.offered)
     count, broken, why = _transfers(trace.offered, trace.words, trace.cycle, words, cycles)
@@ -41,21 +39,15 @@ def check_outputs(
         return got, fault
     if why:
         what = f"{valid} fell" if why == _WITHDRAWN else "the data changed"
-        message = (
-            f"{what} on cycle {broken} while output transaction {count} was stalled; it must hold until taken"
-        )
+        message = f"{what} on cycle {broken} while output transaction {count} was stalled; it must hold until taken"
         return got, Fault("handshake", message, count)
     if count > due:
         message = f"{valid} gave an extra output, transaction {due}, on cycle {cycles[due]}; {due} were due"
         return got, Fault("count", message, due)
     if trace.end == sequencer.UNKNOWN:
-        return got, Fault(
-            "unknown", f"X or Z on cycle {trace.cycle}, transaction {count}: {trace.unknown}", count
-        )
+        return got, Fault("unknown", f"X or Z on cycle {trace.cycle}, transaction {count}: {trace.unknown}", count)
     if trace.end == sequencer.FINISHED:
-        message = (
-            f"the design stopped the simulation ($finish, $stop or an assertion) on cycle {trace.cycle - 1}"
-        )
+        message = f"the design stopped the simulation ($finish, $stop or an assertion) on cycle {trace.cycle - 1}"
         return got, Fault("finished", message, count)
     if trace.end == sequencer.STUCK or (complete and count < due):
         message = (
@@ -101,9 +93,7 @@ def _compare(unit: Unit, got: Transfers, expected: Beats, rows: int) -> Fault | 
     if not rows:
         return None
     wrong = {
-        port: wrong_values(unit, port, got.values[port.name][:rows], expected[port.name][:rows]).reshape(
-            rows, -1
-        )
+        port: wrong_values(unit, port, got.values[port.name][:rows], expected[port.name][:rows]).reshape(rows, -1)
         for port in unit.output.ports
     }
     if not any(mask.any() for mask in wrong.values()):
@@ -131,9 +121,7 @@ class Timing:
     interval: float | None = None
 
 
-def check_timing(
-    unit: Unit, accepted: np.ndarray, cycles: np.ndarray, stalled: bool
-) -> tuple[Timing, Fault | None]:
+def check_timing(unit: Unit, accepted: np.ndarray, cycles: np.ndarray, stalled: bool) -> tuple[Timing, Fault | None]:
     """Latency runs from the last input of a frame to its first output. Stalls may lengthen it, never shorten it."""
     inputs, outputs = unit.ratio or (1, 1)
     frames = min(len(accepted) // inputs, -(-len(cycles) // outputs), len(cycles) if unit.ratio else 1)
@@ -153,8 +141,6 @@ def check_timing(
     starts = accepted[::inputs]
     interval = float(starts[-1] - starts[0]) / (len(starts) - 1) / inputs if len(starts) > 1 else None
     if interval is not None and unit.interval is not None and abs(interval - unit.interval) > 1e-9:
-        message = (
-            f"inputs were accepted every {interval:g} clocks; the promised interval is {unit.interval:g}"
-        )
+        message = f"inputs were accepted every {interval:g} clocks; the promised interval is {unit.interval:g}"
         return Timing(), Fault("timing", message, len(cycles) - 1)
     return Timing(int(latencies.max()), interval), None

@@ -44,9 +44,7 @@ def _check_parameters(design: Design, signals: dict[str, Any]) -> None:
             number, bits = wanted.value if isinstance(wanted, Bits) else wanted, str(value)
             same = not bits.strip("01") and number in (int(bits, 2), int(bits, 2) - (1 << len(bits)))
         if not same:
-            raise ChaosError(
-                f"the simulator ignored or truncated the parameter {name} = {wanted}: it is {value}"
-            )
+            raise ChaosError(f"the simulator ignored or truncated the parameter {name} = {wanted}: it is {value}")
 
 
 def _icarus_ports(top: str) -> dict[str, tuple[str | None, int]]:

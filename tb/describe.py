@@ -1,13 +1,23 @@
 """The part of a record that says what was run, so that it can be run again."""
 
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+from ..golden import files
 from ..reports.records import Record
 from ..reports.store import fingerprint
 from .job import Spec
 from .targets import build
 from .unit import Unit
 from .units import built_in_units
+
+
+@cache
+def code_hash() -> str:
+    """Of our models and benches. A result from other code is not resumed."""
+    folders = Path(__file__).parent, Path(files.__file__).parent
+    return files.digest(*(path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))))
 
 
 def blank_record(command: str, spec: Spec, tool: str | None) -> Record:
@@ -28,6 +38,7 @@ def described(record: Record, unit: Unit) -> Record:
         stored_bits=stored_bits(unit) or None,
         operations=unit.operations,
         published=dict(unit.published),
+        code_hash=code_hash(),
         source_hash=unit.design.hash(),
         sources=fingerprint([*unit.design.files(), *unit.depends_on]),
     )

@@ -35,9 +35,7 @@ def literal(value: Parameter) -> str:
         return f"{value.width}'h{value.value % (1 << value.width):x}"
     if isinstance(value, str):
         return (
-            '"'
-            + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:03o}" for c in value.encode())
-            + '"'
+            '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:03o}" for c in value.encode()) + '"'
         )
     if isinstance(value, int) and not -(2**31) <= value < 2**31:
         width = value.bit_length() + (value < 0)
@@ -84,9 +82,7 @@ class Design:
         """Every file that a compiler may read: the sources, the searched folders' HDL, and what those include."""
         found = dict.fromkeys(self.sources)
         for folder in (*self.include_dirs, *self.library_dirs):
-            found |= dict.fromkeys(
-                p for p in sorted(folder.iterdir()) if p.suffix in _HDL_SUFFIXES and p.is_file()
-            )
+            found |= dict.fromkeys(p for p in sorted(folder.iterdir()) if p.suffix in _HDL_SUFFIXES and p.is_file())
         pending, search_dirs = list(found), self.search_dirs
         while pending:
             path = pending.pop()
@@ -101,9 +97,7 @@ class Design:
     def logic_hash(self) -> str:
         """Covers all that a simulator's build depends on. Images are read when it runs."""
         texts = [part for path in self.files() for part in (path.name, path.read_bytes())]
-        folders = [
-            [path.name for path in paths] for paths in (self.sources, self.include_dirs, self.library_dirs)
-        ]
+        folders = [[path.name for path in paths] for paths in (self.sources, self.include_dirs, self.library_dirs)]
         return digest(self.top, dict(self.parameters), dict(self.generated), self.defines, folders, *texts)
 
     def hash(self) -> str:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -39,10 +39,8 @@ class Trace:
     unknown: str = ""  # the port that was X or Z, and its value
 
     def then(self, later: "Trace") -> "Trace":
-        arrays = [
-            np.concatenate([getattr(self, n), getattr(later, n)]) for n in ("accepted", "offered", "words")
-        ]
-        return Trace(*arrays, later.end, later.cycle, later.unknown)  # type: ignore[call-arg]
+        accepted, offered = np.r_[self.accepted, later.accepted], np.r_[self.offered, later.offered]
+        return replace(later, accepted=accepted, offered=offered, words=np.vstack([self.words, later.words]))
 
 
 class Driver(ABC):
@@ -58,9 +56,7 @@ class Driver(ABC):
         """Set ports, and run that many clocks."""
 
     @abstractmethod
-    def play(
-        self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace
-    ) -> None:
+    def play(self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace) -> None:
         """Run the sequencer on the design until it ends."""
 
     def close(self) -> None:  # noqa: B027
@@ -69,13 +65,9 @@ class Driver(ABC):
     def reset(self) -> None:
         unit = self.unit
         quiet = dict.fromkeys(unit.pins()[0], 0) | self.ties
-        quiet |= {
-            pin.name: pin.level(False) for pin in (unit.output.ready, *(c.valid for c in unit.inputs)) if pin
-        }
+        quiet |= {pin.name: pin.level(False) for pin in (unit.output.ready, *(c.valid for c in unit.inputs)) if pin}
         quiet.pop(unit.clock or "", None)
-        self.hold(
-            quiet | ({unit.reset.name: unit.reset.level(True)} if unit.reset else {}), unit.reset_cycles
-        )
+        self.hold(quiet | ({unit.reset.name: unit.reset.level(True)} if unit.reset else {}), unit.reset_cycles)
         self.hold({unit.reset.name: unit.reset.level(False)} if unit.reset else {}, unit.settle_cycles)
         self.cycle += unit.reset_cycles + unit.settle_cycles
 
@@ -121,9 +113,7 @@ class Driver(ABC):
             self.hold({channel.valid.name: channel.valid.level(False)}, 0)
         self.cycle, offers = int(s["cycle"]), s["offers"]
         accepted = trace.accepted[: s["sent"]]
-        return Trace(
-            accepted, trace.offered[:offers], trace.words[:offers], int(s["end"]), self.cycle, trace.unknown
-        )
+        return Trace(accepted, trace.offered[:offers], trace.words[:offers], int(s["end"]), self.cycle, trace.unknown)
 
 
 def possible_stalls(unit: Unit, stalls: np.ndarray) -> np.ndarray:

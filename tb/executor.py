@@ -39,9 +39,7 @@ class Workers:
             executor.shutdown(cancel_futures=True)
             process.cancelled.clear()
 
-    def each(
-        self, work: Callable[[J], R], jobs: Sequence[J], title: str, done: Callable[[J, R], None]
-    ) -> None:
+    def each(self, work: Callable[[J], R], jobs: Sequence[J], title: str, done: Callable[[J, R], None]) -> None:
         """Call `done` in this thread for every job, as each finishes."""
         console = Console(stderr=True)
         columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()

@@ -33,9 +33,7 @@ def scenarios(unit: Unit, most_rows: int, latency: int) -> st.SearchStrategy[Sce
     return drawn.map(lambda s: scenario_of(unit, *s[:-1], Step(s[-1].beats, s[-1].stalls)))
 
 
-def fuzz(
-    strategy: st.SearchStrategy[Scenario], examples: int, start: int, passes: Callable[[Scenario], bool]
-) -> None:
+def fuzz(strategy: st.SearchStrategy[Scenario], examples: int, start: int, passes: Callable[[Scenario], bool]) -> None:
     """Offer scenarios to `passes` until it returns false."""
 
     @seed(start)

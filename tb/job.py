@@ -24,9 +24,7 @@ class Spec(BaseModel):
     rtl: str | None = None  # a folder whose files replace the sources of the same name
 
     def moved(self, move: Callable[[str], str]) -> "Spec":
-        return self.model_copy(
-            update={"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)}
-        )
+        return self.model_copy(update={"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)})
 
     def configured(self, **changes: Any) -> "Spec":
         return self.model_copy(update={"config": Config(**changes).over(self.config)})
@@ -48,6 +46,8 @@ class Job(BaseModel):
     effort: Effort = "bulk"
     vectors: int | None = None
     tests: tuple[str, ...] = TESTS
+    whole: bool = False  # run the entire workload, whatever the effort
+    overflow_fails: bool = True
     waves: bool = False
     timeout: float = 120
     scenario: list[SavedStep] | None = None  # run this alone

@@ -35,9 +35,7 @@ class PortableDriver(Driver):
     def hold(self, values: Mapping[str, int], cycles: int) -> None:
         resume(self._hold)(values, cycles)
 
-    def play(
-        self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace
-    ) -> None:
+    def play(self, state: np.ndarray, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace) -> None:
         try:
             resume(self._play)(state[0], channel, words, stalls, trace)
         except _Unknown as error:
@@ -49,9 +47,7 @@ class PortableDriver(Driver):
         for half in range(2 * cycles):
             await self._half_clock(half & 1)
 
-    async def _play(
-        self, s: Any, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace
-    ) -> None:
+    async def _play(self, s: Any, channel: Channel, words: np.ndarray, stalls: np.ndarray, trace: Trace) -> None:
         out = self.unit.output
         inputs, outputs = list(spans(channel.ports)), list(spans(out.ports))
         while s["end"] == RUNNING:

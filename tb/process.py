@@ -75,8 +75,6 @@ def _wait(child: subprocess.Popen[bytes], seconds: float, heartbeat: Path | None
 def first_error(log: str) -> str:
     """The line of a tool's output that most likely names the cause."""
     lines = [line.strip() for line in log.splitlines() if line.strip()]
-    errors = [
-        line for line in lines if re.search(r"error|fatal|sorry|No space|:\d+:\d+: ", line, re.IGNORECASE)
-    ]
+    errors = [line for line in lines if re.search(r"error|fatal|sorry|No space|:\d+:\d+: ", line, re.IGNORECASE)]
     errors = [line for line in errors if not re.match(r"%Warning|\d* *\|", line)]
     return (errors or lines[-1:] or ["it printed nothing"])[0][:400]

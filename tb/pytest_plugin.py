@@ -28,8 +28,7 @@ def chaosrtl(request: pytest.FixtureRequest) -> Callable[..., "list[Record]"]:
     from .regression import regress
 
     options = {
-        name: request.config.getoption(f"chaosrtl_{name}")
-        for name in ("sim", "seed", "vectors", "waves", "out")
+        name: request.config.getoption(f"chaosrtl_{name}") for name in ("sim", "seed", "vectors", "waves", "out")
     }
 
     def check(*targets: Any, **overrides: Any) -> "list[Record]":

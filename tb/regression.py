@@ -74,9 +74,7 @@ def regress(
 
 
 def simulators(sim: str | Sequence[str] | None) -> list[str]:
-    names = [
-        n.strip().lower() for item in ([sim] if isinstance(sim, str) else sim or []) for n in item.split(",")
-    ]
+    names = [n.strip().lower() for item in ([sim] if isinstance(sim, str) else sim or []) for n in item.split(",")]
     for name in names:
         if name not in SIMULATORS:
             raise unknown("simulator", name, SIMULATORS)
@@ -91,14 +89,10 @@ def plan(job: Job, chosen: Sequence[str]) -> list[Job]:
     if job.waves:
         # One simulation from start to end makes one waveform, and that of a bulk run would take gigabytes.
         return [j.but(portable=True, effort="short") for j in jobs]
-    return [
-        j.but(effort="bulk" if j.bulk else "short" if any(k.bulk for k in jobs) else "long") for j in jobs
-    ]
+    return [j.but(effort="bulk" if j.bulk else "short" if any(k.bulk for k in jobs) else "long") for j in jobs]
 
 
-def run_simulations(
-    jobs: list[Job], out: Path, workers: Workers | None, either: bool = False
-) -> list[Record]:
+def run_simulations(jobs: list[Job], out: Path, workers: Workers | None, either: bool = False) -> list[Record]:
     """Each record is saved as it comes. With `either`, RTL that only one simulator compiles runs on that one."""
     prepare(out)
     workers = workers or Workers()
@@ -110,15 +104,13 @@ def run_simulations(
         return job.spec.model_dump_json(), job.simulator
 
     def done(job: Job, result: Result) -> None:
-        results[key(job)] = _keep_files(result, out)
+        results[key(job)] = keep_files(result, out)
         save_results([result.record], out)
 
     workers.each(simulate, jobs, "Simulating", done)
     refused = [job for job in jobs if either and not results[key(job)].compiled]
     pairs = [(a, b) for a in refused for b in jobs if a.spec == b.spec and results[key(b)].compiled]
-    alone = [
-        b.but(effort="long") for _, b in pairs if not b.bulk and results[key(b)].record.status == "passed"
-    ]
+    alone = [b.but(effort="long") for _, b in pairs if not b.bulk and results[key(b)].record.status == "passed"]
     workers.each(simulate, alone, "Simulating", done)
     for job, other in pairs:
         gone, record = results.pop(key(job)).record, results[key(other)].record
@@ -130,14 +122,10 @@ def run_simulations(
 def file_stem(spec: Spec) -> str:
     """A name for a unit's files that no other unit or configuration shares."""
     name = re.sub(r"[^\w.-]+", "_", spec.name)
-    return (
-        name
-        if name == spec.name and not str(spec.config)
-        else f"{name}-{digest(spec.name, str(spec.config))[:8]}"
-    )
+    return name if name == spec.name and not str(spec.config) else f"{name}-{digest(spec.name, str(spec.config))[:8]}"
 
 
-def _keep_files(result: Result, out: Path) -> Result:
+def keep_files(result: Result, out: Path) -> Result:
     record = result.record
     stem = f"{file_stem(result.spec)}-{record.simulator}"
     if result.reproducer:
@@ -155,6 +143,4 @@ def replay(file: str | Path, sim: str | None = None, out: str | Path = DEFAULT_O
     """Run a saved failure again, on the sources as they are now, and write its waveform."""
     job = load_failure(Path(file))
     build(job.spec)
-    return run_simulations(
-        [job.but(simulator=name) for name in simulators(sim or job.simulator)], Path(out), None
-    )
+    return run_simulations([job.but(simulator=name) for name in simulators(sim or job.simulator)], Path(out), None)

@@ -49,9 +49,7 @@ def load_scenario(unit: Unit, saved: list[SavedStep]) -> Scenario:
                 raise ChaosError(f"the saved values of '{port.name}' do not fit that port as it is now")
             beats[port.name] = values.astype(port.format.dtype)
         steps.append(
-            Step(
-                beats, np.array([flags & 7 for flags in step.stalls] or [0], np.uint8), step.cut, step.overlap
-            )
+            Step(beats, np.array([flags & 7 for flags in step.stalls] or [0], np.uint8), step.cut, step.overlap)
         )
     return tuple(steps)
 

@@ -63,9 +63,7 @@ def play(driver: Driver, scenario: Scenario, predictions: Iterator[Beats]) -> It
         earlier, expected = None, {}
 
 
-def first_fault(
-    driver: Driver, scenario: Scenario, each: Callable[[Outcome], None] | None = None
-) -> Outcome | None:
+def first_fault(driver: Driver, scenario: Scenario, each: Callable[[Outcome], None] | None = None) -> Outcome | None:
     for outcome in play(driver, scenario, predict(driver.unit, scenario, Probe())):
         if each:
             each(outcome)

@@ -18,9 +18,7 @@ KEEP = -1  # in place of a row number: leave the data ports as they are
 NEVER = 2**62
 
 _SETTINGS = "rows wanted most linger patience spacing one_at_a_time hold_valid fixed_latency capacity"
-_PROGRESS = (
-    "cycle stop phase sent got offers last_transfer next_input driven offering ready stalled was_valid end"
-)
+_PROGRESS = "cycle stop phase sent got offers last_transfer next_input driven offering ready stalled was_valid end"
 SEQUENCER = np.dtype([(name, np.int64) for name in f"{_SETTINGS} {_PROGRESS}".split()], align=True)
 
 

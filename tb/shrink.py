@@ -21,12 +21,7 @@ class _Shrinker:
     def attempt(self, index: int, *steps: Step) -> bool:
         """Keep `steps` in place of step `index` if the scenario still fails."""
         candidate = (*self.best[:index], *steps, *self.best[index + 1 :])
-        if (
-            not candidate
-            or candidate[-1].overlap
-            or time.monotonic() > self.deadline
-            or not self.fails(candidate)
-        ):
+        if not candidate or candidate[-1].overlap or time.monotonic() > self.deadline or not self.fails(candidate):
             return False
         self.best = candidate
         return True
@@ -53,9 +48,7 @@ class _Shrinker:
             size = min(size // 2, rows_of(self.best[index].beats) // frame // 2 or size // 2)
 
     def simplify_stalls(self, index: int) -> None:
-        if not self.best[index].stalls.any() or self.attempt(
-            index, replace(self.best[index], stalls=NO_STALLS)
-        ):
+        if not self.best[index].stalls.any() or self.attempt(index, replace(self.best[index], stalls=NO_STALLS)):
             return
         for bit in (1, 4, 2):
             self.attempt(index, replace(self.best[index], stalls=self.best[index].stalls & np.uint8(7 ^ bit)))
@@ -68,9 +61,7 @@ class _Shrinker:
         beats = self.best[index].beats
         values = beats[port.name].copy()
         values.flat[where] = value  # type: ignore[index]
-        return not np.array_equal(values, beats[port.name]) and self.change(
-            index, beats=beats | {port.name: values}
-        )
+        return not np.array_equal(values, beats[port.name]) and self.change(index, beats=beats | {port.name: values})
 
     def simplify_values(self, index: int, port: Port) -> None:
         simplest, count = min(max(0, port.range[0]), port.range[1]), self.best[index].beats[port.name].size
@@ -83,9 +74,7 @@ class _Shrinker:
             passing, failing = simplest, int(self.best[index].beats[port.name].flat[at])
             while abs(failing - passing) > 1:
                 middle = (failing + passing) // 2
-                passing, failing = (
-                    (passing, middle) if self.set_values(index, port, at, middle) else (middle, failing)
-                )
+                passing, failing = (passing, middle) if self.set_values(index, port, at, middle) else (middle, failing)
 
 
 def shrink(unit: Unit, scenario: Scenario, fails: Callable[[Scenario], bool]) -> Scenario:

@@ -70,17 +70,11 @@ def _judge(record: Record, job: Job, answer: Answer) -> Record:
     if answer.failure:
         return record.but(status="failed", message=answer.failure)
     # Whether these two apply depends on the unit.
-    required = (
-        ["replay"]
-        if job.scenario is not None
-        else [t for t in job.tests if t not in ("exhaustive", "resets")]
-    )
+    required = ["replay"] if job.scenario is not None else [t for t in job.tests if t not in ("exhaustive", "resets")]
     missing = [test for test in required or job.tests[:1] if test not in answer.checked]
     if missing or not record.vectors or answer.checked != answer.planned:
         counts = f"{record.vectors} of {sum(answer.planned.values())} planned vectors were checked"
-        return record.but(
-            message=f"incomplete run: {counts}" + (f", and '{missing[0]}' never ran" if missing else "")
-        )
+        return record.but(message=f"incomplete run: {counts}" + (f", and '{missing[0]}' never ran" if missing else ""))
     return record.but(status="passed")
 
 
@@ -113,9 +107,7 @@ def run_bench(job: Job, design: Design, tool: Tool) -> tuple[Answer, dict[str, b
         if not job.bulk and not (work / COMPILED_FILE).exists():
             raise CompileError(f"{job.simulator} cannot compile {design.top}: {first_error(log)}")
         waves = {
-            path.suffix: path.read_bytes()
-            for path in work.iterdir()
-            if job.waves and path.suffix in _WAVE_SUFFIXES
+            path.suffix: path.read_bytes() for path in work.iterdir() if job.waves and path.suffix in _WAVE_SUFFIXES
         }
         return _answer(work / ANSWER_FILE, status, log), waves
 
@@ -123,9 +115,7 @@ def run_bench(job: Job, design: Design, tool: Tool) -> tuple[Answer, dict[str, b
 def _answer(path: Path, status: int, log: str) -> Answer:
     if not path.exists():
         if "$finish" in log or "ended prematurely" in log:
-            raise ChaosError(
-                f"the design stopped the simulation before the tests were done: {first_error(log)}"
-            )
+            raise ChaosError(f"the design stopped the simulation before the tests were done: {first_error(log)}")
         how = f"signal {signal.Signals(-status).name}" if status < 0 else f"exit status {status}"
         what = f"crashed ({how})" if status else "ended"
         raise ChaosError(f"the simulation {what} and left no result file: {first_error(log)}")
@@ -160,9 +150,7 @@ def _cocotb_arguments(job: Job, design: Design, sources: list[Path], work: Path)
         "vhdl_sources" if vhdl else "verilog_sources": [str(path) for path in sources],
         "includes": [] if vhdl else [str(folder) for folder in design.search_dirs],
         "defines": list(design.defines),
-        "parameters": {
-            name: str(value) if vhdl else literal(value) for name, value in design.parameters.items()
-        },
+        "parameters": {name: str(value) if vhdl else literal(value) for name, value in design.parameters.items()},
         "compile_args": compile_args.get(job.simulator, []),
         "sim_args": {"icarus": ["-n"], "ghdl": ["--ieee-asserts=disable"]}.get(job.simulator, []),
         "plus_args": ["--trace"] if job.simulator == "verilator" and job.waves else [],

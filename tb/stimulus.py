@@ -16,9 +16,7 @@ _CHUNK_VALUES = 1 << 18
 
 def stall_pattern(rng: np.random.Generator, kind: int) -> np.ndarray:
     """By turns: light, heavy on the sink, in long bursts, heavy on the source, and a sink that waits for valid."""
-    gap, stall, burst = [(0.2, 0.2, 1), (0.05, 0.6, 1), (0.2, 0.4, 70), (0.6, 0.1, 1), (0.2, 0.2, 2)][
-        kind % 5
-    ]
+    gap, stall, burst = [(0.2, 0.2, 1), (0.05, 0.6, 1), (0.2, 0.4, 70), (0.6, 0.1, 1), (0.2, 0.2, 2)][kind % 5]
 
     def side(share: float) -> np.ndarray:
         return np.repeat(rng.random(_PERIOD) < share, rng.integers(1, burst + 1, _PERIOD))[:_PERIOD]
@@ -46,9 +44,7 @@ def data_scenario(unit: Unit, beats: Beats, rng: np.random.Generator) -> Scenari
     """The workload in one piece, so that state carries through it, on the weights in the memory images."""
     size = chunk_rows(unit) if unit.ratio and not unit.pacing.gapless else rows_of(beats)
     starts = range(0, rows_of(beats), size)
-    return tuple(
-        Step(select(beats, slice(at, at + size)), stall_pattern(rng, n)) for n, at in enumerate(starts)
-    )
+    return tuple(Step(select(beats, slice(at, at + size)), stall_pattern(rng, n)) for n, at in enumerate(starts))
 
 
 def corners(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenario]:
@@ -60,9 +56,7 @@ def corners(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenari
 def exhaustive(unit: Unit, rng: np.random.Generator) -> Iterator[Scenario]:
     numbers, size = rng.permutation(input_count(unit.inputs[0])), chunk_rows(unit)
     for n, at in enumerate(range(0, len(numbers), size)):
-        yield scenario_of(
-            unit, Step(numbered_beats(unit.inputs[0], numbers[at : at + size]), stall_pattern(rng, n))
-        )
+        yield scenario_of(unit, Step(numbered_beats(unit.inputs[0], numbers[at : at + size]), stall_pattern(rng, n)))
 
 
 def random(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenario]:
@@ -92,8 +86,6 @@ def resets(unit: Unit, rng: np.random.Generator, rows: int, latency: int) -> Ite
     for first in range(0, len(cuts), 16):
         steps = []
         for n, cut in enumerate(cuts[first : first + 16]):
-            steps.append(
-                Step(random_beats(unit.inputs[0], rng, flight), stall_pattern(rng, n % 2), cut=int(cut))
-            )
+            steps.append(Step(random_beats(unit.inputs[0], rng, flight), stall_pattern(rng, n % 2), cut=int(cut)))
             steps.append(Step(random_beats(unit.inputs[0], rng, 2)))
         yield scenario_of(unit, *steps)

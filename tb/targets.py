@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
-from ..golden.model_file import load_model
+from ..golden.model_file import Model, load_model
 from .job import Spec
 from .unit import Unit
 from .units import BuiltIn, Setup, built_in_units
@@ -44,9 +44,7 @@ def _specs(target: Target, unit: str | None) -> list[Spec]:
     path = Path(target)
     if isinstance(target, str) and target.lower() in built_in_units():
         if unit:
-            raise ChaosError(
-                f"--unit chooses among the units of a model or project file, and '{target}' is neither"
-            )
+            raise ChaosError(f"--unit chooses among the units of a model or project file, and '{target}' is neither")
         return [Spec(name=target.lower(), unit=target.lower())]
     if not path.is_file():
         if path.suffix or len(path.parts) > 1 or path.exists():
@@ -64,12 +62,18 @@ def _built_in(name: str) -> BuiltIn:
     return built_in_units()[name]
 
 
+def as_model(spec: Spec) -> Model:
+    """A model file's worth of the spec, which builds the same unit."""
+    if not spec.file:
+        return Model(spec.unit, config=spec.config)
+    model = load_model(spec.file)
+    return replace(model, unit=spec.unit, config=spec.config.over(model.config))
+
+
 def build(spec: Spec) -> Unit:
     with _building:
         model = load_model(spec.file) if spec.file else None
-        setup = Setup(
-            spec.config.over(model.config) if model else spec.config, (model and model.arrays) or None
-        )
+        setup = Setup(spec.config.over(model.config) if model else spec.config, (model and model.arrays) or None)
         try:
             unit = _built_in(spec.unit).build(setup)
             setup.check_all_used(unit)

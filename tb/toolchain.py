@@ -56,9 +56,7 @@ class Tool:
         env = clean_environment()
         if self.prefix:
             # The prefix's own python and perl come last, so that they shadow nothing of the user's.
-            env["PATH"] = os.pathsep.join(
-                [str(self.prefix / "front"), env.get("PATH", ""), str(self.prefix / "bin")]
-            )
+            env["PATH"] = os.pathsep.join([str(self.prefix / "front"), env.get("PATH", ""), str(self.prefix / "bin")])
             env.pop("VERILATOR_ROOT", None)
         return env
 
@@ -110,26 +108,20 @@ def _install(name: str) -> Tool:
 
     need, prefix, downloads = REQUIREMENTS[name], _prefix(name), cache_dir() / "downloads"
     if " " in str(prefix):
-        raise ChaosError(
-            f"{name} cannot run from '{prefix}', which has a space; set CHAOSRTL_CACHE to another folder"
-        )
+        raise ChaosError(f"{name} cannot run from '{prefix}', which has a space; set CHAOSRTL_CACHE to another folder")
     print(f"Installing {need.package} from conda-forge into {prefix}", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
 
     async def install() -> None:
         gateway, machine = rattler.Gateway(cache_dir=downloads / "index"), rattler.VirtualPackage.detect()
-        packages = await rattler.solve(
-            ["conda-forge"], [str(need.package)], gateway, virtual_packages=machine
-        )
+        packages = await rattler.solve(["conda-forge"], [str(need.package)], gateway, virtual_packages=machine)
         await rattler.install(packages, prefix, cache_dir=downloads / "packages", show_progress=True)
 
     try:
         asyncio.run(install())
     except Exception as error:  # rattler's errors share no base class
         cause = str(error).strip().splitlines()[0]
-        raise ChaosError(
-            f"could not install {name} from conda-forge ({cause}); put it on PATH instead"
-        ) from error
+        raise ChaosError(f"could not install {name} from conda-forge ({cause}); put it on PATH instead") from error
     (prefix / "front").mkdir()
     for program in need.programs:
         (prefix / "front" / program).symlink_to(prefix / "bin" / program)
@@ -145,9 +137,7 @@ def _install(name: str) -> Tool:
 def _version(tool: Tool) -> str | None:
     command = [str(tool.path), REQUIREMENTS[tool.name].version_flag]
     try:
-        text = subprocess.run(
-            command, capture_output=True, text=True, env=tool.env, timeout=60, check=False
-        ).stdout
+        text = subprocess.run(command, capture_output=True, text=True, env=tool.env, timeout=60, check=False).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
     match = re.search(r"\d+\.\d+", text)
@@ -162,9 +152,7 @@ def survey(install: bool = False) -> list[dict[str, str | None]]:
         tool = find_tool(name) if install and need.package else tool or installed(name)
         later = f"none: {OFFLINE} is set" if _offline() else f"{need.package} from conda-forge, on first use"
         chosen = f"{tool.path}, version {tool.version}" if tool else later if need.package else "none"
-        rows.append(
-            {"name": name, "found": found, "chosen": chosen, "version": tool.version if tool else None}
-        )
+        rows.append({"name": name, "found": found, "chosen": chosen, "version": tool.version if tool else None})
     return rows
 
 

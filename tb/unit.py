@@ -31,11 +31,7 @@ def select(beats: Beats, rows: Any) -> Beats:
 
 def join(parts: list[Beats]) -> Beats:
     parts = [part for part in parts if part]
-    return (
-        parts[0]
-        if len(parts) == 1
-        else {n: np.concatenate([p[n] for p in parts]) for n in next(iter(parts), {})}
-    )
+    return parts[0] if len(parts) == 1 else {n: np.concatenate([p[n] for p in parts]) for n in next(iter(parts), {})}
 
 
 @dataclass(frozen=True)
@@ -133,6 +129,10 @@ class Unit:
     settings: Mapping[str, Scalar] = field(default_factory=dict)
     depends_on: tuple[Path, ...] = ()  # files beyond the design's own
 
+    def cost(self, interval: float) -> float:
+        """Of simulating a transaction, in clocks of a small design. 16 multipliers cost as much as all else."""
+        return interval * (1 + self.multipliers / 16)
+
     def channel_of(self, beats: Beats) -> Channel:
         for channel in self.inputs:
             if beats.keys() == {port.name for port in channel.ports}:
@@ -145,9 +145,7 @@ class Unit:
         read = [self.output.valid, *(channel.ready for channel in self.inputs)]
         drives = {pin.name: 1 for pin in driven if pin} | ({self.clock: 1} if self.clock else {})
         drives |= {port.name: port.bits for channel in self.inputs for port in channel.ports}
-        return drives, {pin.name: 1 for pin in read if pin} | {
-            port.name: port.bits for port in self.output.ports
-        }
+        return drives, {pin.name: 1 for pin in read if pin} | {port.name: port.bits for port in self.output.ports}
 
     def check_ports(self, found: Mapping[str, tuple[str | None, int]]) -> None:
         """Compare with the direction, where the tool tells it, and width of each port of the elaborated design."""
@@ -161,18 +159,12 @@ class Unit:
                 raise ChaosError(f"port '{name}' of {self.design.top} is an {direction}, not an {wanted}")
             if name in self.ties:
                 if not -(1 << (width - 1)) <= self.ties[name] < 1 << width:
-                    raise ChaosError(
-                        f"port '{name}' has {width} bits, too few to tie it to {self.ties[name]}"
-                    )
+                    raise ChaosError(f"port '{name}' has {width} bits, too few to tie it to {self.ties[name]}")
             elif width != (bits := (drives | reads)[name]):
                 port = formats.get(name)
-                why = (
-                    f"{port.count or 1} x {port.format} needs" if port else "a clock, reset or handshake has"
-                )
+                why = f"{port.count or 1} x {port.format} needs" if port else "a clock, reset or handshake has"
                 raise ChaosError(f"port '{name}' of {self.design.top} has {width} bits, but {why} {bits}")
-        undriven = [
-            n for n, (way, _) in found.items() if way == "input" and n not in drives and n not in self.ties
-        ]
+        undriven = [n for n, (way, _) in found.items() if way == "input" and n not in drives and n not in self.ties]
         if undriven:
             raise ChaosError(
                 f"nothing drives the input '{undriven[0]}' of {self.design.top}; "

@@ -39,9 +39,7 @@ def corner_beats(channel: Channel, rng: np.random.Generator) -> Beats:
     if math.prod(map(len, corners)) <= _MAX_COMBINATIONS:
         crossed = sorted(itertools.product(*(range(len(c)) for c in corners)), key=max)
     else:
-        crossed = [(n,) * len(ports) for n in range(13)] + rng.integers(
-            0, 13, (_MAX_COMBINATIONS, len(ports))
-        ).tolist()
+        crossed = [(n,) * len(ports) for n in range(13)] + rng.integers(0, 13, (_MAX_COMBINATIONS, len(ports))).tolist()
     single = min(max(max(port.count or 1, port.format.width) for port in ports), 256)
     beats = {}
     for n, (port, values) in enumerate(zip(ports, corners, strict=True)):

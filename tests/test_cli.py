@@ -67,9 +67,7 @@ def test_plugin_under_xdist(pytester):
             (record,) = chaosrtl("dot", config=config, only=["data"])
             assert (record.seed, record.simulator) == (7, "icarus")
     """)
-    result = pytester.runpytest_subprocess(
-        "-n2", "--chaosrtl-sim=icarus", "--chaosrtl-seed=7", "--chaosrtl-vectors=50"
-    )
+    result = pytester.runpytest_subprocess("-n2", "--chaosrtl-sim=icarus", "--chaosrtl-seed=7", "--chaosrtl-vectors=50")
     result.assert_outcomes(passed=2, failed=1)
     result.stdout.fnmatch_lines(["*node 'out' overflowed*"])
     assert len(json.loads((pytester.path / "chaosrtl-out" / "results.json").read_text())["results"]) == 3

@@ -29,9 +29,7 @@ def planted(edited, tmp_path):
 
 @pytest.mark.parametrize("sim", ["icarus", "verilator"])
 def test_one_lsb_error_is_located_shrunk_and_replayed(planted, tmp_path, sim):
-    record = planted(
-        "crtl_dot", OUTPUT, "m_data <= rounded + ($signed(rounded) > 37 && $signed(rounded) < 99);", sim
-    )
+    record = planted("crtl_dot", OUTPUT, "m_data <= rounded + ($signed(rounded) > 37 && $signed(rounded) < 99);", sim)
     assert record.status == "failed"
     assert record.mismatches > 0
     pattern = r"m_data \(Q3.5\), transaction 0, cycle 4: expected 0x(\w+) \([\d.]+\), got 0x(\w+) \([\d.]+\)"
@@ -53,9 +51,7 @@ def test_one_lsb_error_is_located_shrunk_and_replayed(planted, tmp_path, sim):
 def test_data_dropped_under_stall(planted, sim):
     record = planted("crtl_pipeline_control", "s_ready = !m_valid || m_ready", "s_ready = 1'b1", sim)
     assert "stalled" in record.message or "expected" in record.message
-    assert any(
-        flags & 6 for flags in json.loads(Path(record.failure_file).read_text())["scenario"][0]["stalls"]
-    )
+    assert any(flags & 6 for flags in json.loads(Path(record.failure_file).read_text())["scenario"][0]["stalls"])
 
 
 def test_data_changed_under_stall(planted):
@@ -110,9 +106,7 @@ def test_hang_in_a_zero_delay_loop(planted):
 
 
 def test_crash(planted):
-    record = planted(
-        "crtl_dot", END, 'always @(posedge clk) if (m_valid && !rst) $c("abort();");\n' + END, "verilator"
-    )
+    record = planted("crtl_dot", END, 'always @(posedge clk) if (m_valid && !rst) $c("abort();");\n' + END, "verilator")
     assert record.status == "error"
     assert "crashed (signal SIGABRT)" in record.message
 
@@ -151,9 +145,7 @@ def test_fewer_vectors_than_planned(monkeypatch):
 def test_filter_that_matches_nothing(tmp_path):
     with pytest.raises(ChaosError, match="matches no test"):
         regress("tanh", only=["randon"], out=tmp_path)
-    (record,) = regress(
-        "dot", only=["exhaustive"], sim="icarus", out=tmp_path
-    )  # too many inputs for that test
+    (record,) = regress("dot", only=["exhaustive"], sim="icarus", out=tmp_path)  # too many inputs for that test
     assert record.status == "error"
 
 
@@ -165,9 +157,7 @@ def test_parameter_that_the_simulator_ignores(planted, sim):
 
 
 def test_missing_tool(cli, tmp_path):
-    done = cli(
-        "regress", "tanh", env={"PATH": "", "CHAOSRTL_CACHE": str(tmp_path), "CHAOSRTL_NO_DOWNLOAD": "1"}
-    )
+    done = cli("regress", "tanh", env={"PATH": "", "CHAOSRTL_CACHE": str(tmp_path), "CHAOSRTL_NO_DOWNLOAD": "1"})
     assert done.returncode == 2
     assert re.fullmatch(
         r"error: \w+ is missing \(not on PATH\), and CHAOSRTL_NO_DOWNLOAD forbids downloading it\n",

@@ -13,9 +13,7 @@ from chaosrtl.golden.errors import ChaosError
 from chaosrtl.golden.model_file import Model, load_model
 
 CONFIG = Config(format="1.1.30", formats={"h1": "Q3.30"}, rounding="floor", parameters={"n": 2, "x": 0.5})
-MODEL = Model(
-    "mlp", {"W1": np.arange(6).reshape(2, 3) / 7, "name": np.array("Rössler")}, CONFIG, {"r2": None}
-)
+MODEL = Model("mlp", {"W1": np.arange(6).reshape(2, 3) / 7, "name": np.array("Rössler")}, CONFIG, {"r2": None})
 
 
 def contents(model):

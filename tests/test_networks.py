@@ -94,9 +94,7 @@ def check_esn(data, esn, precision, fixed):
     cut = data.draw(st.integers(0, STEPS))
     middle, first = fixed.run(fixed.rest(), *(column[:cut] for column in columns))
     fixed.run(middle, *columns)  # must leave `middle` as it was
-    assert (
-        np.r_[first, fixed.run(middle, *(column[cut:] for column in columns))[1]].tolist() == whole.tolist()
-    )
+    assert np.r_[first, fixed.run(middle, *(column[cut:] for column in columns))[1]].tolist() == whole.tolist()
     for hold in (1, 20):
         fixed(corners(precision.base, 5).ravel().repeat(hold), probe)
     assert not escapes(probe, fixed.nodes.values())
@@ -192,14 +190,10 @@ def test_mlp_refuses_formats_that_it_cannot_honour(node, message):
         fixed_mlp(mlp, Precision(Q("Q3.16"), forced={node: Q("Q1.9")}), np.zeros((1, 2)))
 
 
-@pytest.mark.parametrize(
-    ("node", "message"), [("out", "share one format"), ("w_res", r"w_res\["), ("leak", "leak")]
-)
+@pytest.mark.parametrize(("node", "message"), [("out", "share one format"), ("w_res", r"w_res\["), ("leak", "leak")])
 def test_esn_refuses_formats_that_it_cannot_honour(node, message):
     with pytest.raises(ChaosError, match=message):
-        fixed_esn(
-            random_esn(np.random.default_rng(0), 4, 3, 1.0), Precision(Q("Q3.16"), forced={node: Q("Q1.9")})
-        )
+        fixed_esn(random_esn(np.random.default_rng(0), 4, 3, 1.0), Precision(Q("Q3.16"), forced={node: Q("Q1.9")}))
 
 
 @pytest.mark.parametrize("system", LYAPUNOV)

@@ -29,17 +29,11 @@ def check_packing(rows_by_port):
     beats = {p.name: np.array(v, p.format.dtype).reshape(p.shape(rows)) for p, v in rows_by_port.items()}
     words = pack(ports, beats)
     assert words.tolist() == [
-        [
-            word
-            for port, values in rows_by_port.items()
-            for word in words_of(port, values[n % rows], n == rows)
-        ]
+        [word for port, values in rows_by_port.items() for word in words_of(port, values[n % rows], n == rows)]
         for n in range(rows + 1)
     ]
     back = unpack(ports, words[:-1])
-    assert {k: (v.dtype, v.tolist()) for k, v in back.items()} == {
-        k: (v.dtype, v.tolist()) for k, v in beats.items()
-    }
+    assert {k: (v.dtype, v.tolist()) for k, v in back.items()} == {k: (v.dtype, v.tolist()) for k, v in beats.items()}
 
 
 def check_range(port, values):

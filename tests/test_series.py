@@ -312,8 +312,6 @@ def test_size_limits(save, monkeypatch):
 def test_long_file_is_read_exactly(save):
     values = np.random.default_rng(0).normal(size=50_000) * 100
     stamps = np.datetime64("2020-01-01T00:00") + np.arange(len(values)).astype("timedelta64[m]")
-    series = read_series(
-        save("time,x\n" + "".join(f"{t},{x}\n" for t, x in zip(stamps, values, strict=True)))
-    )
+    series = read_series(save("time,x\n" + "".join(f"{t},{x}\n" for t, x in zip(stamps, values, strict=True))))
     assert np.array_equal(series.values, values)
     assert np.array_equal(series.dates, stamps)

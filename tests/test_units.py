@@ -1,5 +1,7 @@
 """The built-in RTL away from its defaults, which `tox -e sim` covers: odd sizes, widths and modes."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -35,9 +37,7 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("unit", "fields"), CASES, ids=[f"{unit} {Config(**fields)}" for unit, fields in CASES]
-)
+@pytest.mark.parametrize(("unit", "fields"), CASES, ids=[f"{unit} {Config(**fields)}" for unit, fields in CASES])
 def test_bit_exact_on_both_simulators(unit, fields, tmp_path):
     records = regress(unit, config=Config(**fields), vectors=3000, out=tmp_path)
     assert [(r.simulator, r.status, r.message) for r in records] == [
@@ -48,19 +48,15 @@ def test_bit_exact_on_both_simulators(unit, fields, tmp_path):
 
 def test_mlp_of_any_shape_with_tanh_layers(tmp_path, chaosrtl):
     rng, sizes = np.random.default_rng(1), (5, 9, 2, 3, 2)
-    weights = tuple(rng.uniform(-0.5, 0.5, shape) for shape in zip(sizes, sizes[1:], strict=False))
-    mlp = Mlp(
-        weights, tuple(rng.uniform(-0.2, 0.2, n) for n in sizes[1:]), ("tanh", "relu", "linear", "tanh")
-    )
+    weights = tuple(rng.uniform(-0.5, 0.5, shape) for shape in pairwise(sizes))
+    mlp = Mlp(weights, tuple(rng.uniform(-0.2, 0.2, n) for n in sizes[1:]), ("tanh", "relu", "linear", "tanh"))
     arrays = mlp.arrays() | {"samples": rng.uniform(-1, 1, (200, 5))}
     Model("mlp_lorenz", arrays, Config(format="Q3.16")).save(tmp_path / "net.npz")
     assert all(r.max_error < 1e-4 for r in chaosrtl(tmp_path / "net.npz", vectors=2000, out=tmp_path))
 
 
 def test_tanh_is_exhaustive_and_within_one_lsb(tmp_path):
-    good, published = regress(
-        "tanh", "tanh_horner", sim="verilator", only=["data", "exhaustive"], out=tmp_path
-    )
+    good, published = regress("tanh", "tanh_horner", sim="verilator", only=["data", "exhaustive"], out=tmp_path)
     assert good.exhaustive
     assert good.tests["exhaustive"] == good.error_vectors == 2**19
     assert good.max_error < 2**-16

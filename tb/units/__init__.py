@@ -11,9 +11,5 @@ __all__ = ["BuiltIn", "Setup", "built_in_units"]
 
 @cache
 def built_in_units() -> dict[str, BuiltIn]:
-    modules = [
-        importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)
-    ]
-    return dict(
-        sorted((name, unit) for module in modules for name, unit in getattr(module, "UNITS", {}).items())
-    )
+    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+    return dict(sorted((name, unit) for module in modules for name, unit in getattr(module, "UNITS", {}).items()))

@@ -44,9 +44,7 @@ class Reservoir:
 
     @property
     def data(self) -> Channel:
-        return Channel.stream(
-            "s", Port("s_data", self.fixed.format("in")), *(Port(name, BIT) for name in _CONTROLS)
-        )
+        return Channel.stream("s", Port("s_data", self.fixed.format("in")), *(Port(name, BIT) for name in _CONTROLS))
 
     def step(self, state: State | None, beats: Beats, probe: Probe) -> tuple[State, Beats]:
         fixed, neurons = state or (self.fixed, self.fixed.rest())
@@ -58,9 +56,7 @@ class Reservoir:
         fixed = self.fixed
         formats = {name.upper(): fixed.format(name) for name in ("pre", "act", "state", "leak")}
         parameters, images = tanh_design(fixed.tanh)
-        parameters |= format_parameters(DATA=fixed.format("in"), **formats) | rounding_parameters(
-            self.precision
-        )
+        parameters |= format_parameters(DATA=fixed.format("in"), **formats) | rounding_parameters(self.precision)
         return parameters | {"N": fixed.size}, images
 
     def unit_fields(self) -> dict[str, Any]:

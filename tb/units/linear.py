@@ -9,7 +9,7 @@ from ...golden.linear import dot, matvec
 from ...golden.precision import row_bounds
 from ...golden.rounding import Probe
 from ...rtl.sources import sources
-from ..design import Design, memory_image
+from ..design import Design, Parameter, memory_image
 from ..unit import Beats, Channel, Port, Unit, Workload
 from .setup import BuiltIn, Setup, loaded, rounding_parameters, tree_levels, weight_port
 
@@ -62,9 +62,7 @@ def _matvec(setup: Setup) -> Unit:
     precision, loadable = setup.precision("Q3.16"), setup.integer("loadable", 1, 0, 1)
     rows, columns = setup.integer("rows", 16, 1, 1024), setup.integer("columns", 16, 1, 1024)
     # Multiples of the golden ratio spread evenly over (-1, 1), and are the same on every machine.
-    matrix = ((np.arange(1, rows * columns + 1) ** 2 * 0.6180339887498949) % 1 * 1.9 - 0.95).reshape(
-        rows, columns
-    )
+    matrix = ((np.arange(1, rows * columns + 1) ** 2 * 0.6180339887498949) % 1 * 1.9 - 0.95).reshape(rows, columns)
     source, (w, words) = precision.port("in", columns), precision.tensor("w", matrix)
     low, high = row_bounds(words, *source.fitted)
     frac, peak = w.format.frac + source.format.frac, float(np.abs(words).sum(axis=1).max() * w.format.lsb)
@@ -83,7 +81,7 @@ def _matvec(setup: Setup) -> Unit:
         x = rng.uniform(-1, 1, (max(_WORKLOAD_VALUES // (4 * rows + columns), 200), columns))
         return Workload({"s_data": quantise(x, source.format, probe)}, lambda _: {"m_data": x @ matrix.T})
 
-    parameters = {
+    parameters: dict[str, Parameter] = {
         **{"ROWS": rows, "COLS": columns, "WEIGHT_W": w.format.width, "IN_W": source.format.width},
         **{"OUT_W": out.format.width, "SHIFT": q.shift, "LOADABLE": loadable, "WEIGHTS": "weights.hex"},
         **rounding_parameters(precision),
@@ -97,9 +95,7 @@ def _matvec(setup: Setup) -> Unit:
             parameters,
             {"weights.hex": memory_image(words, w.format.width)},
         ),
-        **weight_port(
-            Channel.stream("s", Port("s_data", source.format, columns)), words, w.format, bool(loadable)
-        ),
+        **weight_port(Channel.stream("s", Port("s_data", source.format, columns)), words, w.format, bool(loadable)),
         output=Channel.stream("m", Port("m_data", out.format, rows)),
         model=model,
         workload=workload,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...golden.formats import Format, index_format
 from ...golden.linear import sum_bits
 from ...golden.mlp import ACTIVATIONS, FixedMlp
 from ...golden.rounding import Probe
+from ...reports.records import Scalar
 from ...rtl.sources import sources
 from ..design import Bits, Design, Parameter, memory_image
 from ..unit import Beats, Unit
@@ -19,7 +21,7 @@ from .setup import BuiltIn, Setup, format_parameters, loaded, rounding_parameter
 from .tanh import tanh_design, tanh_latency
 
 _MAX_VALUES = 4096
-PUBLISHED = {
+PUBLISHED: dict[str, Scalar] = {
     "device": "Cyclone IV",
     "fmax_mhz": 50,
     "multipliers_9bit": "88 to 124",
@@ -56,7 +58,7 @@ def schedule(sizes: tuple[int, ...], lanes: int, depth: int) -> Schedule:
     """`depth` is the clocks from a neuron's last word until a word can read its result."""
     program: list[tuple[int, int, int]] = []
     words_of, first_chunk, number = [], 0, 0
-    for inputs, neurons in zip(sizes, sizes[1:], strict=False):
+    for inputs, neurons in pairwise(sizes):
         chunks = -(-inputs // lanes)
         if program:  # only the last chunk has to wait for the last neuron
             program += [(0, 0, 0)] * max(depth - chunks, 0)
@@ -71,9 +73,7 @@ def _build(setup: Setup, system: str) -> Unit:
     net = network(setup, system)
     fixed, sizes = net.fixed, net.mlp.sizes
     if sum(sizes) > _MAX_VALUES:
-        raise ChaosError(
-            f"the folded MLP takes {_MAX_VALUES} inputs and neurons in all, and this one has {sum(sizes)}"
-        )
+        raise ChaosError(f"the folded MLP takes {_MAX_VALUES} inputs and neurons in all, and this one has {sum(sizes)}")
     lanes, loadable = setup.integer("multipliers", 4, 1, 1024), setup.integer("loadable", 0, 0, 1)
     uses_tanh = "tanh" in fixed.activations
     depth = 4 + tree_levels(lanes) + (tanh_latency(fixed.tanh) if uses_tanh else 0)
@@ -129,8 +129,6 @@ def _build(setup: Setup, system: str) -> Unit:
 
 
 UNITS = {
-    f"mlp_{system}": BuiltIn(
-        f"the published {name} oscillator on four multipliers", partial(_build, system=system)
-    )
+    f"mlp_{system}": BuiltIn(f"the published {name} oscillator on four multipliers", partial(_build, system=system))
     for system, name in (("lorenz", "Lorenz"), ("chen", "Chen"), ("rossler", "Rössler"))
 }

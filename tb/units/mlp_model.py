@@ -36,9 +36,7 @@ class Network:
 
     @property
     def data(self) -> Channel:
-        return Channel.stream(
-            "s", Port("s_data", self.fixed.formats[0], self.mlp.sizes[0]), Port("s_feedback", BIT)
-        )
+        return Channel.stream("s", Port("s_data", self.fixed.formats[0], self.mlp.sizes[0]), Port("s_feedback", BIT))
 
     def unit_fields(self) -> dict[str, Any]:
         return {
@@ -71,9 +69,7 @@ class Network:
             return {"m_data": ideal}
 
         beats = {"s_data": x, "s_feedback": (np.arange(STEPS) >= orbits).astype(np.int64)}
-        return Workload(
-            beats, reference, lambda out: self._describe(first[0], to_real(out["m_data"][::orbits], fmt))
-        )
+        return Workload(beats, reference, lambda out: self._describe(first[0], to_real(out["m_data"][::orbits], fmt)))
 
     def _describe(self, start: np.ndarray, orbit: np.ndarray) -> Description:
         metrics = {
@@ -101,6 +97,4 @@ def network(setup: Setup, system: str) -> Network:
     samples = loop_inputs(start, mlp.orbit(start, 5000))[500:]
     # At few bits the orbit strays from the float attractor, so the ranges cover the whole box around it.
     box = np.random.default_rng(0).uniform(-1, 1, (2000, len(start)))
-    return Network(
-        mlp, fixed_mlp(mlp, precision, np.vstack([samples, box, np.sign(box)])), precision, samples, start
-    )
+    return Network(mlp, fixed_mlp(mlp, precision, np.vstack([samples, box, np.sign(box)])), precision, samples, start)

@@ -40,9 +40,7 @@ class Setup:
     def integer(self, name: str, default: int, low: int, high: int) -> int:
         value = self.config.parameters.get(name, default)
         if not isinstance(value, int) or not low <= value <= high:
-            raise ChaosError(
-                f"the parameter '{name}' must be a whole number from {low} to {high}, not {value}"
-            )
+            raise ChaosError(f"the parameter '{name}' must be a whole number from {low} to {high}, not {value}")
         self.settings[name] = value
         return value
 
@@ -84,11 +82,7 @@ def rounding_parameters(precision: Precision) -> dict[str, Parameter]:
 
 
 def format_parameters(**formats: Format) -> dict[str, Parameter]:
-    return {
-        f"{name}_{key}": n
-        for name, fmt in formats.items()
-        for key, n in (("W", fmt.width), ("FRAC", fmt.frac))
-    }
+    return {f"{name}_{key}": n for name, fmt in formats.items() for key, n in (("W", fmt.width), ("FRAC", fmt.frac))}
 
 
 def tree_levels(terms: int) -> int:

@@ -62,9 +62,7 @@ def _build(setup: Setup, horner: bool) -> Unit:
 
         def describe(outputs: Beats) -> Description:
             order = np.argsort(raw)
-            error = (to_real(outputs["m_data"], y_format) - np.tanh(x))[order].reshape(
-                min(points, _PLOT_BINS), -1
-            )
+            error = (to_real(outputs["m_data"], y_format) - np.tanh(x))[order].reshape(min(points, _PLOT_BINS), -1)
             at = x[order][:: error.shape[1]]
             curves = [Curve.of("highest", at, error.max(axis=1)), Curve.of("lowest", at, error.min(axis=1))]
             plot = Plot(title="Error against the true tanh", x_label="x", y_label="error", curves=curves)
@@ -91,8 +89,6 @@ def _build(setup: Setup, horner: bool) -> Unit:
 
 
 UNITS = {
-    "tanh": BuiltIn(
-        "piecewise-polynomial tanh within 1 LSB, one result a clock", partial(_build, horner=False)
-    ),
+    "tanh": BuiltIn("piecewise-polynomial tanh within 1 LSB, one result a clock", partial(_build, horner=False)),
     "tanh_horner": BuiltIn("the published degree-5 tanh on one multiplier", partial(_build, horner=True)),
 }
