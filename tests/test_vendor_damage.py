@@ -23,7 +23,8 @@ def path(tmp_path_factory):
 def public(shared):
     folder = shared / "vendor-reports"
     paths = [folder / case["file"] for case in json.loads((folder / "expected.json").read_text())]
-    return [(item.read_bytes(), figures(parse(item).summary())) for item in paths]
+    cases = [(item.read_bytes(), figures(parse(item).summary())) for item in paths]
+    return lambda index: cases[index]  # Hypothesis would print a list in full
 
 
 def read(path, content):
@@ -57,14 +58,14 @@ def test_an_overwritten_sample_gives_no_wrong_figure(path, name, data, junk, len
 @seed(3)
 @given(index=st.integers(0, 31), share=st.floats(0, 1))
 def test_a_truncated_public_report_is_refused_or_loses_nothing(path, public, index, share):
-    content, expected = public[index]
+    content, expected = public(index)
     assert read(path, content[: int(share * len(content))]) in (None, expected)
 
 
 @seed(4)
 @given(index=st.integers(0, 31), share=st.floats(0, 1), junk=JUNK, length=st.integers(1, 200))
 def test_an_overwritten_public_report_gives_no_wrong_figure(path, public, index, share, junk, length):
-    content, expected = public[index]
+    content, expected = public(index)
     at = int(share * len(content))
     assert (read(path, content[:at] + junk * length + content[at + length :]) or {}).items() <= expected.items()
 
@@ -81,6 +82,11 @@ def test_a_timing_report_cut_before_its_worst_corner_is_refused(path):
 )
 def test_a_number_that_lost_a_character_is_refused(path, name, whole, part):
     assert read(path, SAMPLES[name][0].replace(whole, part).encode()) is None
+
+
+def test_a_slack_that_lost_its_heading_is_not_given_to_the_check_before(path):
+    text = SAMPLES["compile log"][0].replace("0.150   0.000 clk", "0.150   0.000 clk\n####\nInfo: -3.000  -9.000 clk")
+    assert read(path, text.encode()) is None
 
 
 def test_a_timing_report_cut_in_its_paths_is_read_with_a_note(path):
