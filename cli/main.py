@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..golden.errors import ChaosError
-from . import doctor, listing, regress, replay, report, series, sweep, train
+from . import compare, doctor, export, listing, parse, regress, replay, report, series, sweep, synth, train
 
 app = typer.Typer(
     help="Bit-exact verification of fixed-point neural hardware.\n\n"
@@ -19,7 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in (regress.regress, replay.replay, sweep.sweep, series.series, report.report, doctor.doctor):
+_VERIFY = regress.regress, replay.replay, sweep.sweep
+_COST = synth.synth, parse.parse, export.export, report.report, compare.compare
+for _command in (*_VERIFY, *_COST, series.series, doctor.doctor):
     app.command()(_command)
 app.command("list")(listing.list_units)
 app.add_typer(train.app, name="train")

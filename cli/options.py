@@ -41,6 +41,8 @@ Parameters = Annotated[
         help="A parameter of the unit; see `chaosrtl list`. Repeatable.",
     ),
 ]
+Rtl = Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")]
+ClockMhz = Annotated[float, Option(help="The clock constraint for Vivado and Quartus.")]
 Column = Annotated[str | None, Option(help="The column to read: its header, or its number from 0.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")]
 Decimal = Annotated[str | None, Option(metavar="point|comma", help="Only needed where the numbers are ambiguous.")]

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -18,7 +17,7 @@ def regress(
     overflow: o.OverflowMode = None,
     parameters: o.Parameters = None,
     only: Annotated[list[str] | None, Option(metavar="GLOB", help="Run only these tests. Repeatable.")] = None,
-    rtl: Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")] = None,
+    rtl: o.Rtl = None,
     portable: Annotated[bool, Option("--portable", help="Drive Verilator through cocotb, a clock at a time.")] = False,
     waves: Annotated[bool, Option("--waves", help="Keep a waveform of a short run.")] = False,
     timeout: Annotated[float, Option(min=1, help="Seconds without progress that count as a hang.")] = 120,

@@ -10,6 +10,7 @@ from filelock import FileLock
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..golden.files import write_text
+from .costs import cost_tables
 from .plots import Figure
 from .records import Record
 from .store import DEFAULT_OUT, changed_sources, load_results
@@ -39,7 +40,7 @@ def write_report(*results: str | Path, out: str | Path = DEFAULT_OUT) -> Path:
 def render(records: Sequence[Record]) -> str:
     ordered = sorted(map(_marked_if_stale, records), key=lambda r: (r.unit, r.configuration, r.tool or ""))
     simulated = [record for record in ordered if record.command in ("regress", "replay")]
-    overview = [regression_table(simulated)]
+    overview = [regression_table(simulated), *cost_tables(ordered)]
     units = [_unit_section(list(group)) for _, group in groupby(simulated, lambda record: record.title)]
     swept = sorted((r for r in ordered if r.family is not None), key=lambda r: (r.unit, r.family or ""))
     units += [_sweep_section(list(group)) for _, group in groupby(swept, lambda r: (r.unit, r.family))]

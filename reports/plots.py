@@ -70,6 +70,7 @@ def _draw_plot(axes: Any, plot: Plot) -> None:
                 "markeredgewidth": 0,
                 "rasterized": True,
             },
+            "dots": {"linestyle": "", "marker": "o", "markersize": 3.5},
             "guide": {"linewidth": 1, "linestyle": "--", "color": "#6b6b6b"},
             "point": {"linestyle": "", "marker": "*", "markersize": 12},
             "marks": {"linewidth": 1.2, "marker": "o", "markersize": 3.5},
@@ -99,7 +100,7 @@ def _draw_ranges(axes: Any, nodes: Sequence[NodeRange]) -> None:
         spans = [(n, getattr(node, field)) for n, node in enumerate(nodes) if getattr(node, field)]
         lefts, widths = [low for _, (low, _) in spans], [high - low for _, (low, high) in spans]
         axes.barh([n for n, _ in spans], widths, height, lefts, color=colour, label=label)
-    axes.set_xscale("symlog", base=2, linthresh=1, linscale=2)
+    axes.set_xscale("symlog", base=4, linthresh=1, linscale=1)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.use_sticky_edges = False
     axes.set_yticks(range(len(nodes)), [f"{node.name}  {node.format}" for node in nodes], **_LITERAL)

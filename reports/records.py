@@ -2,8 +2,6 @@
 
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 Status = Literal["passed", "failed", "error"]
@@ -14,11 +12,13 @@ class Curve(BaseModel):
     label: str
     x: list[float]
     y: list[float]
-    style: Literal["line", "thread", "marks", "point", "guide"] = "line"
+    style: Literal["line", "thread", "marks", "dots", "point", "guide"] = "line"
 
     @classmethod
-    def of(cls, label: str, x: ArrayLike, y: ArrayLike, style: Any = "line", most: int = 2000) -> "Curve":
-        """Thinned to about `most` points of five digits, since every point is stored in results.json."""
+    def of(cls, label: str, x: Any, y: Any, style: Any = "line", most: int = 2000) -> "Curve":
+        """Thinned to about `most` points of six digits, since every point is stored in results.json."""
+        import numpy as np  # here, so that the gate starts without it
+
         xs, ys = np.asarray(x, float), np.asarray(y, float)
         finite = np.isfinite(xs) & np.isfinite(ys)
         stride = max(-(-len(xs) // most), 1)

@@ -37,9 +37,13 @@ def fingerprint(paths: Iterable[Path]) -> dict[str, str]:
     }
 
 
+def source_path(name: str) -> Path:
+    return _PACKAGE / name.removeprefix(_PACKAGE_PREFIX)
+
+
 def changed_sources(record: Record) -> list[str]:
     """The files that differ from when the record was made. A record with any is stale."""
-    paths = {name: _PACKAGE / name.removeprefix(_PACKAGE_PREFIX) for name in record.sources}
+    paths = {name: source_path(name) for name in record.sources}
     return [
         name
         for name, path in paths.items()

@@ -15,6 +15,7 @@ from .tables import Columns, Table
 
 _PANELS = 8
 _FIELDS = "unit status simulator frac_bits rounding max_error rms_error sqnr_db overflows stored_bits"
+_COSTS = ("luts", "registers", "dsps", "multipliers_9bit", "bram_tiles", "memory_bits")
 _BITS = "fractional bits"
 
 
@@ -39,13 +40,14 @@ def sweep_table(records: Sequence[Record]) -> Table:
         "SQNR dB": lambda r: r.sqnr_db and round(r.sqnr_db, 1),
         "Overflows": lambda r: r.overflows,
         "Latency": lambda r: r.latency_cycles,
+        **{name: lambda r, name=name: (r.resources or {}).get(name) for name in _COSTS},
         "Stored bits": lambda r: r.stored_bits,
         **{name: lambda r, name=name: r.metrics.get(name) for name in shown},
     }
     return Table.of("Sweep", records, columns)
 
 
-def _curves(points: list[Record], label: str, value: Callable[[Record], Any]) -> list[Curve]:
+def _curves(points: list[Record], label: str, value: Callable[..., Any]) -> list[Curve]:
     modes = list(dict.fromkeys(r.rounding for r in points))
     curves = []
     for mode in modes:
@@ -102,6 +104,7 @@ def sweep_figures(records: Sequence[Record]) -> list[Figure]:
                 ],
             )
         )
+    figures += _cost_figures(first_mode)
     if ranged := [node for node in (chosen or first_mode[-1]).nodes if node.seen or node.bound]:
         figures.append(Figure("ranges", ranges=ranged))
     drawn = [r for r in first_mode if r.plots][::-1]
@@ -109,6 +112,30 @@ def sweep_figures(records: Sequence[Record]) -> list[Figure]:
     if panels := [drawn[n].plots[0].model_copy(update={"title": f"{drawn[n].frac_bits} bits"}) for n in picks]:
         figures.append(Figure("by_width", panels, shared_axes=panels[0].curves[0].style == "thread"))
     return figures
+
+
+def _cost_figures(points: list[Record]) -> list[Figure]:
+    """Cost against bits, and error against cost. The cost is LUTs where the points were synthesised."""
+    synthesised = [r for r in points if r.resources]
+    name = f"LUTs (Yosys estimate, {(synthesised[0].resources or {})['device']})" if synthesised else "stored bits"
+    pairs = [(r.resources["luts"] if r.resources else r.stored_bits, r) for r in synthesised or points]
+    pairs = sorted(((cost, r) for cost, r in pairs if cost), key=lambda pair: (pair[0], pair[1].max_error))
+    if not pairs:
+        return []
+    costs, errors = np.array([(cost, r.max_error) for cost, r in pairs]).T
+    front = errors <= np.minimum.accumulate(errors)
+    curves = [Curve.of("each width", costs, errors, "dots"), Curve.of("Pareto front", costs[front], errors[front])]
+    pareto = Plot(
+        title=f"{points[0].unit}: error against cost", x_label=name, y_label="maximum error", curves=curves, log_y=True
+    )
+    if not synthesised:
+        return [Figure("pareto", [pareto])]
+    panels = [
+        Plot(title=figure, x_label=_BITS, y_label="Yosys estimate", curves=curves)
+        for figure in _COSTS
+        if (curves := _curves(synthesised, figure, lambda r, figure=figure: r.resources[figure]))
+    ]
+    return [Figure("pareto", [pareto]), Figure("cost", panels)]
 
 
 def write_sweep_files(records: Sequence[Record], folder: Path) -> None:
@@ -120,6 +147,7 @@ def write_sweep_files(records: Sequence[Record], folder: Path) -> None:
             for name in (*_FIELDS.split(), "vectors", "mismatches", "latency_cycles", "interval_cycles")
         }
         | {f"overflows_{node}": count for node, count in r.overflows_by_node.items()}
+        | {figure: r.resources[figure] for figure in _COSTS if r.resources}
         | r.metrics
         for r in records
     ]

@@ -1,5 +1,6 @@
 """Records as tables of text, which the terminal, the HTML page and Markdown all show."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from .records import NodeRange, Record
 
 MISSING = "-"
-Columns = dict[str, Callable[[Any], object]]
+Columns = dict[str, Callable[..., object]]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,15 @@ class Table:
         rows = [[text(cell(item)) for cell in columns.values()] for item in items]
         kept = [n for n in range(len(columns)) if any(row[n] != MISSING for row in rows)]
         return cls(title, [list(columns)[n] for n in kept], [[row[n] for n in kept] for row in rows], note)
+
+    def markdown(self) -> str:
+        def line(cells: Sequence[str]) -> str:
+            # A backslash makes any ASCII punctuation plain text.
+            escaped = [re.sub(r"[][\\`*_<>|$&~@#!:]", r"\\\g<0>", " ".join(cell.split())) for cell in cells]
+            return f"| {' | '.join(escaped)} |"
+
+        grid = [line(self.headers), line(["---"] * len(self.headers)), *map(line, self.rows), ""] if self.rows else []
+        return "\n".join([f"### {self.title}", "", *grid, self.note, ""])
 
 
 def text(value: object) -> str:

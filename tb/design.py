@@ -21,6 +21,9 @@ class Bits:
     width: int
     value: int
 
+    def __int__(self) -> int:
+        return self.value
+
     @classmethod
     def packed(cls, width: int, values: Sequence[int]) -> "Bits":
         return cls(width * len(values), concatenate(values, [width] * len(values)))

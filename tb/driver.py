@@ -45,7 +45,8 @@ class Trace:
 
 class Driver(ABC):
     def __init__(self, unit: Unit) -> None:
-        self.unit, self.ties, self.cycle = unit, dict(unit.ties), 0
+        self.unit, self.cycle = unit, 0
+        self.ties = {name: int(value) for name, value in unit.ties.items()}
 
     @abstractmethod
     def power_up(self) -> None:
@@ -64,9 +65,7 @@ class Driver(ABC):
 
     def reset(self) -> None:
         unit = self.unit
-        quiet = dict.fromkeys(unit.pins()[0], 0) | self.ties
-        quiet |= {pin.name: pin.level(False) for pin in (unit.output.ready, *(c.valid for c in unit.inputs)) if pin}
-        quiet.pop(unit.clock or "", None)
+        quiet = unit.quiet() | self.ties
         self.hold(quiet | ({unit.reset.name: unit.reset.level(True)} if unit.reset else {}), unit.reset_cycles)
         self.hold({unit.reset.name: unit.reset.level(False)} if unit.reset else {}, unit.settle_cycles)
         self.cycle += unit.reset_cycles + unit.settle_cycles

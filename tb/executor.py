@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ..golden.errors import ChaosError
+from ..reports.records import Record
+from ..reports.store import save_results
 from . import process
 
 J = TypeVar("J")
@@ -52,3 +55,14 @@ class Workers:
             for future in as_completed(futures):
                 done(futures[future], future.result())
                 bar.advance(task)
+
+    def records(self, work: Callable[[J], Record], jobs: Sequence[J], title: str, out: Path) -> list[Record]:
+        """The record of each job, in order. Each is saved as it comes."""
+        finished: dict[int, Record] = {}
+
+        def done(job: J, record: Record) -> None:
+            finished[id(job)] = record
+            save_results([record], out)
+
+        self.each(work, jobs, title, done)
+        return [finished[id(job)] for job in jobs]

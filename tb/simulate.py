@@ -21,6 +21,7 @@ from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job, Spec
 from .process import CompileError, Timeout, first_error, python, run
 from .targets import build
 from .toolchain import Tool, find_tool
+from .vhdl import GHDL_FLAGS
 
 _WAVE_SUFFIXES = (Path(WAVE_FILE).suffix, ".fst", ".ghw")
 
@@ -139,7 +140,7 @@ def _cocotb_arguments(job: Job, design: Design, sources: list[Path], work: Path)
     compile_args = {
         "icarus": [*libraries, "-Y", ".sv", "-grelative-include"],
         "verilator": [*libraries, *verilate.FLAGS, *(["--trace-vcd"] if job.waves else [])],
-        "ghdl": ["--std=08", "-fsynopsys", "-frelaxed"],
+        "ghdl": list(GHDL_FLAGS),
     }
     vhdl = design.is_vhdl
     return {

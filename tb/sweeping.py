@@ -20,6 +20,7 @@ from .job import Job, Spec
 from .regression import file_stem, keep_files, simulators
 from .search import Unreachable, recommend
 from .simulate import Result, simulate
+from .synthesis import SynthJob, families, synthesise
 from .targets import Target, build, resolve
 from .toolchain import find_tool
 from .unit import rows_of
@@ -65,6 +66,7 @@ def sweep(
     max_error: float | None = None,
     rtl: bool = True,
     sim: str | None = None,
+    family: str | None = None,
     seed: int = 0,
     config: Config | None = None,
     save: str | Path | None = None,
@@ -84,12 +86,13 @@ def sweep(
     if max_error is not None and (len(specs) > 1 or len(roundings) > 1):
         raise ChaosError("--max-error takes one unit and one rounding mode at a time")
     simulator = MODEL if not rtl else simulators(sim)[0] if sim else ""
+    family = family and families(family)[0]
     for spec in specs:
         if not build(spec).precision:
             raise ChaosError(f"nothing in {spec.name} depends on the width; use {{frac}} in its formats and parameters")
 
     modes: list[str | None] = [*roundings] or [None]
-    family = {
+    points = {
         job.model_dump_json(): (spec, job)
         for spec in specs
         for rounding in modes
@@ -97,15 +100,27 @@ def sweep(
         for job in [_job(spec.configured(frac_bits=width, rounding=rounding), simulator, seed)]
     }
     earlier = [] if fresh else [record for record in prepare(out) if record.status == "passed"]
-    records = {key: record for key, (_, job) in family.items() if (record := _finished(job, earlier))}
+    records = {key: record for key, (_, job) in points.items() if (record := _finished(job, earlier))}
 
     def done(job: Job, result: Result) -> None:
-        spec, _ = family[key := job.model_dump_json()]
+        spec, _ = points[key := job.model_dump_json()]
         records[key] = record = keep_files(result, out).record.but(family=str(spec.config))
         save_results([record], out, drop=lambda old: old.key[:3] == record.key[:3] and (rtl or old.tool == MODEL))
 
-    workers.each(point, [job for key, (_, job) in family.items() if key not in records], "Sweeping", done)
-    result = Sweep([records[key] for key in family])
+    workers.each(point, [job for key, (_, job) in points.items() if key not in records], "Sweeping", done)
+    if family:
+        costed = {
+            key: SynthJob(points[key][1].spec, family=family) for key, r in records.items() if r.status == "passed"
+        }
+        keys = {id(job): key for key, job in costed.items()}
+
+        def add_cost(job: SynthJob, cost: Record) -> None:
+            changes = {"resources": cost.resources, "status": cost.status, "message": cost.message}
+            records[keys[id(job)]] = record = records[keys[id(job)]].but(**changes)
+            save_results([record], out)
+
+        workers.each(synthesise, list(costed.values()), "Synthesising", add_cost)
+    result = Sweep([records[key] for key in points])
     if max_error is not None:
         spec = specs[0].configured(rounding=modes[0])
         target = Path(save) if save else out / f"{file_stem(specs[0])}-recommended.npz"

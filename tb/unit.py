@@ -12,7 +12,7 @@ from ..golden.formats import Format
 from ..golden.precision import Interval, Node, Precision
 from ..golden.rounding import Probe
 from ..reports.records import Plot, Scalar
-from .design import Design
+from .design import Bits, Design
 
 # Raw values by port name, a row for each transaction: shape (rows,), or (rows, count) for a packed port.
 Beats = dict[str, np.ndarray]
@@ -119,7 +119,7 @@ class Unit:
     reset: Pin | None = Pin("rst")
     reset_cycles: int = 1
     settle_cycles: int = 0  # idle clocks after reset
-    ties: Mapping[str, int] = field(default_factory=dict)
+    ties: Mapping[str, int | Bits] = field(default_factory=dict)
     pacing: Pacing = Pacing()
     patience: int = 10_000  # clocks without a transfer before the design counts as stuck
 
@@ -147,6 +147,12 @@ class Unit:
         drives |= {port.name: port.bits for channel in self.inputs for port in channel.ports}
         return drives, {pin.name: 1 for pin in read if pin} | {port.name: port.bits for port in self.output.ports}
 
+    def quiet(self) -> dict[str, int]:
+        """The level of every driven port but the clock while nothing is offered or taken."""
+        handshakes = (self.output.ready, *(channel.valid for channel in self.inputs))
+        levels = {name: 0 for name in self.pins()[0] if name != self.clock}
+        return levels | {pin.name: pin.level(False) for pin in handshakes if pin}
+
     def check_ports(self, found: Mapping[str, tuple[str | None, int]]) -> None:
         """Compare with the direction, where the tool tells it, and width of each port of the elaborated design."""
         drives, reads = self.pins()
@@ -158,7 +164,7 @@ class Unit:
             if direction not in (wanted, "inout", None):
                 raise ChaosError(f"port '{name}' of {self.design.top} is an {direction}, not an {wanted}")
             if name in self.ties:
-                if not -(1 << (width - 1)) <= self.ties[name] < 1 << width:
+                if not -(1 << (width - 1)) <= int(self.ties[name]) < 1 << width:
                     raise ChaosError(f"port '{name}' has {width} bits, too few to tie it to {self.ties[name]}")
             elif width != (bits := (drives | reads)[name]):
                 port = formats.get(name)

@@ -13,7 +13,7 @@ from ...golden.errors import ChaosError, unknown
 from ...golden.formats import Format, Overflow, Rounding, index_format
 from ...golden.precision import Precision
 from ...reports.records import Scalar
-from ..design import Parameter
+from ..design import Bits, Parameter
 from ..unit import Beats, Channel, Port, Unit
 from ..values import random_values
 
@@ -92,9 +92,9 @@ def tree_levels(terms: int) -> int:
 
 def weight_port(data: Channel, words: np.ndarray, fmt: Format, loadable: bool) -> dict[str, Any]:
     """The fields of a Unit whose weight memory holds `words` and has our load port, tied off unless `loadable`."""
+    address, port = Port("l_addr", index_format(len(words))), Port("l_data", fmt, words.shape[1])
     if not loadable:
-        return {"inputs": (data,), "ties": {"l_valid": 0, "l_addr": 0, "l_data": 0}}
-    port = Port("l_data", fmt, words.shape[1])
+        return {"inputs": (data,), "ties": {"l_valid": Bits(1, 0)} | {p.name: Bits(p.bits, 0) for p in (address, port)}}
 
     def loads(rng: np.random.Generator | None) -> Beats:
         if rng is None:
@@ -102,7 +102,7 @@ def weight_port(data: Channel, words: np.ndarray, fmt: Format, loadable: bool) -
         return {"l_addr": rng.permutation(len(words)), "l_data": random_values(port, rng, len(words))}
 
     return {
-        "inputs": (data, Channel.stream("l", Port("l_addr", index_format(len(words))), port)),
+        "inputs": (data, Channel.stream("l", address, port)),
         "loads": loads,
     }
 

@@ -1,0 +1,112 @@
+"""`synth`: what a unit costs, by Yosys's estimate or from a vendor tool that is installed."""
+
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..golden.config import Config
+from ..golden.errors import ChaosError, unknown
+from ..golden.files import digest
+from ..reports.records import Record
+from ..reports.store import DEFAULT_OUT, prepare
+from ..reports.vendor import parse
+from .cache import cached
+from .describe import blank_record, described
+from .estimates import FAMILIES, estimate
+from .executor import Workers
+from .exporting import CLOCK_MHZ, exported_files, write_export
+from .job import Spec
+from .process import first_error, run
+from .targets import Target, build, resolve
+from .toolchain import clean_environment, find_tool
+from .unit import Unit
+from .yosys import SECONDS
+
+_VENDORS = {
+    "vivado": ("vivado", "-mode", "batch", "-nojournal", "-source", "vivado.tcl"),
+    "quartus": ("quartus_sh", "-t", "quartus.tcl"),
+}
+
+
+@dataclass(frozen=True)
+class SynthJob:
+    spec: Spec
+    tool: str = "yosys"
+    family: str = "xcu"
+    route: bool = False
+    part: str | None = None
+    clock_mhz: float = CLOCK_MHZ
+
+    @property
+    def label(self) -> str:
+        return f"{'nextpnr' if self.route else 'yosys'}-{self.family}" if self.tool == "yosys" else self.tool
+
+
+def families(names: str | Sequence[str]) -> list[str]:
+    chosen = [n.strip().lower() for item in ([names] if isinstance(names, str) else names) for n in item.split(",")]
+    for name in chosen:
+        if name not in FAMILIES:
+            raise unknown("family", name, FAMILIES)
+    return list(dict.fromkeys(chosen))
+
+
+def synth(
+    *targets: Target,
+    family: str | Sequence[str] = (),
+    route: bool = False,
+    tool: str = "yosys",
+    part: str | None = None,
+    clock_mhz: float = CLOCK_MHZ,
+    config: Config | None = None,
+    out: str | Path = DEFAULT_OUT,
+    workers: Workers | None = None,
+) -> list[Record]:
+    """A record for each target and family, xcu by default. `route` adds an Fmax on ECP5."""
+    if tool != "yosys" and tool not in _VENDORS:
+        raise unknown("tool", tool, ["yosys", *_VENDORS])
+    if (family or route) if tool in _VENDORS else part:
+        raise ChaosError("--family and --route are for Yosys, and --part is for Vivado and Quartus")
+    if tool in _VENDORS and not shutil.which(_VENDORS[tool][0]):
+        raise ChaosError(f"{_VENDORS[tool][0]} is not on PATH; `chaosrtl export` writes scripts to run elsewhere")
+    chosen = families(family or ("ecp5" if route else "xcu"))
+    if route and "ecp5" not in chosen:
+        raise ChaosError("--route works for the family ecp5 alone")
+    specs = resolve(targets, config)
+    for spec in specs:
+        build(spec)
+    jobs = [SynthJob(spec, tool, name, route and name == "ecp5", part, clock_mhz) for spec in specs for name in chosen]
+    prepare(Path(out))
+    if tool == "yosys":
+        find_tool(tool)
+    return (workers or Workers()).records(synthesise, jobs, "Synthesising", Path(out))
+
+
+def synthesise(job: SynthJob) -> Record:
+    started, record = time.monotonic(), blank_record("synth", job.spec, job.label)
+    try:
+        record = described(record, unit := build(job.spec))
+        figures = estimate(unit, job.family, job.route) if job.tool == "yosys" else _vendor_run(unit, job)
+        problem = f"{job.tool} failed" if figures.get("status") == "failed" else ""
+        problem = f"the design has {figures['latches']} latches" if figures.get("latches") else problem
+        status = "failed" if problem else "passed"
+        record = record.but(status=status, message=problem, resources=figures, tool_version=figures["version"])
+    except (ChaosError, OSError) as error:
+        record = record.but(message=str(error))
+    return record.but(seconds=round(time.monotonic() - started, 2))
+
+
+def _vendor_run(unit: Unit, job: SynthJob) -> dict[str, Any]:
+    files = exported_files(unit, {job.tool: job.part} if job.part else {}, job.clock_mhz)
+
+    def run_tool(folder: Path) -> None:
+        write_export(files, folder, force=True)
+        status, log = run(_VENDORS[job.tool], folder, clean_environment(), 6 * SECONDS)
+        if status:
+            raise ChaosError(f"{job.tool} failed: {first_error(log)}")
+
+    program = Path(str(shutil.which(_VENDORS[job.tool][0]))).resolve()
+    folder = cached("vendor", digest(files, program, program.stat().st_mtime), run_tool)
+    return parse(folder / job.tool).summary()
