@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from timing import rates
 
+from chaosrtl.rtl.parameters import literal
 from chaosrtl.tb import build, resolve, stimulus, verilate
 from chaosrtl.tb.bulk import BulkDriver
 from chaosrtl.tb.cocotb_launch import ARGUMENTS_FILE
-from chaosrtl.tb.design import literal
 from chaosrtl.tb.driver import Step
 from chaosrtl.tb.process import python, run
 from chaosrtl.tb.scoreboard import first_fault

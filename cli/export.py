@@ -14,6 +14,10 @@ def export(
     clock_mhz: o.ClockMhz = 100,
     force: Annotated[bool, Option("--force", help="Replace files that were edited.")] = False,
     unit: o.UnitName = None,
+    max_dsp: o.MaxDsp = None,
+    core: Annotated[
+        Path | None, Option(metavar="DIR", help="An earlier export, whose hardware this model must fit.")
+    ] = None,
     formats: o.Formats = None,
     rounding: o.RoundingMode = None,
     overflow: o.OverflowMode = None,
@@ -25,7 +29,8 @@ def export(
     from .. import tb
 
     parts = {tool: part for tool, part in (("vivado", vivado_part), ("quartus", quartus_part)) if part}
-    specs = tb.resolve(targets or [], o.configuration(formats, rounding, overflow, parameters), unit)
+    config = o.configuration(formats, rounding, overflow, parameters)
+    specs = o.specs(targets, tb.built_core(core).over(config) if core else config, unit, None, max_dsp, o.OUT)
     folders = [str(folder) for folder in tb.export(*specs, out=out, parts=parts, clock_mhz=clock_mhz, force=force)]
     show({"folders": folders}, as_json)
     if not as_json:

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from ..golden.formats import Overflow, Rounding
 
 if TYPE_CHECKING:
     from ..golden.config import Config
+    from ..tb.job import Spec
 
 OUT = Path("chaosrtl-out")
 
@@ -42,6 +44,7 @@ Parameters = Annotated[
     ),
 ]
 Rtl = Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")]
+MaxDsp = Annotated[int | None, Option(min=1, metavar="N", help="Use the fastest architecture within N DSPs.")]
 ClockMhz = Annotated[float, Option(help="The clock constraint for Vivado and Quartus.")]
 Column = Annotated[str | None, Option(help="The column to read: its header, or its number from 0.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")]
@@ -81,3 +84,17 @@ def _parameter(item: str) -> tuple[str, int | float | str]:
         except ValueError:
             continue
     return name, value
+
+
+def specs(
+    targets: list[str] | None, config: "Config", unit: str | None, rtl: Path | None, max_dsp: int | None, out: Path
+) -> "list[Spec]":
+    from .. import tb
+
+    found = tb.resolve(targets or [], config, unit, rtl)
+    if max_dsp is None:
+        return found
+    chosen = [tb.fastest(spec, max_dsp, unit, out) for spec in found]
+    for spec in chosen:
+        print(f"Within {max_dsp} DSPs: {spec.unit} {spec.config}; the plot is in {out / 'budgets'}", file=sys.stderr)
+    return chosen

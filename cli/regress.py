@@ -12,6 +12,7 @@ def regress(
     vectors: Annotated[int | None, Option(help="Size of the random test. Default: by the unit's cost.")] = None,
     seed: o.Seed = 0,
     unit: o.UnitName = None,
+    max_dsp: o.MaxDsp = None,
     formats: o.Formats = None,
     rounding: o.RoundingMode = None,
     overflow: o.OverflowMode = None,
@@ -31,7 +32,7 @@ def regress(
 
     config = o.configuration(formats, rounding, overflow, parameters)
     records = tb.regress(
-        *tb.resolve(targets or [], config, unit, rtl),
+        *o.specs(targets, config, unit, rtl, max_dsp, out),
         sim=sim,
         vectors=vectors,
         seed=seed,

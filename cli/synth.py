@@ -14,6 +14,7 @@ def synth(
     part: Annotated[str | None, Option(help="For Vivado or Quartus.")] = None,
     clock_mhz: o.ClockMhz = 100,
     unit: o.UnitName = None,
+    max_dsp: o.MaxDsp = None,
     formats: o.Formats = None,
     rounding: o.RoundingMode = None,
     overflow: o.OverflowMode = None,
@@ -28,7 +29,7 @@ def synth(
     from ..reports.costs import synth_table
 
     records = tb.synth(
-        *tb.resolve(targets or [], o.configuration(formats, rounding, overflow, parameters), unit, rtl),
+        *o.specs(targets, o.configuration(formats, rounding, overflow, parameters), unit, rtl, max_dsp, out),
         family=family or (),
         route=route,
         tool=tool.lower(),

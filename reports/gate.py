@@ -22,6 +22,7 @@ _LOWER_IS_BETTER = {
 }
 _HIGHER_IS_BETTER = {"fmax_mhz": "3%", "wns_ns": "0.1", "timing_met": "0"}
 TOLERANCES = _LOWER_IS_BETTER | _HIGHER_IS_BETTER
+_UNGATED = ("replay", "budget")
 _KEPT = {"command", "unit", "configuration", "tool", "tool_version", "status", "resources"}
 
 
@@ -90,7 +91,7 @@ def _tolerances(baseline: Path, given: Mapping[str, str] | None) -> dict[str, st
 
 
 def _current(results: str | Path) -> list[Record]:
-    return [record for record in load_results(results) if record.command != "replay"]
+    return [record for record in load_results(results) if record.command not in _UNGATED]
 
 
 def _unsound(record: Record) -> str:
@@ -112,7 +113,7 @@ def compare(
     for old in before:
         if old.key in now:
             changes += _changes(old, now.pop(old.key), limits)
-        elif old.command != "replay":
+        elif old.command not in _UNGATED:
             others = [key[3] for key in now if key[:3] == old.key[:3]]
             why = f"; there is a result from {others[0]}, which is not comparable" if others else ""
             changes.append(Change(old, "result", None, None, f"vanished{why}", True))

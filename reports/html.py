@@ -42,6 +42,10 @@ def render(records: Sequence[Record]) -> str:
     simulated = [record for record in ordered if record.command in ("regress", "replay")]
     overview = [regression_table(simulated), *cost_tables(ordered)]
     units = [_unit_section(list(group)) for _, group in groupby(simulated, lambda record: record.title)]
+    budgets = [record for record in ordered if record.command == "budget"]
+    units += [
+        Section(r.title, [pairs_table(f"Chosen: {r.tool}", r.metrics)], [Figure(r.title, r.plots)]) for r in budgets
+    ]
     swept = sorted((r for r in ordered if r.family is not None), key=lambda r: (r.unit, r.family or ""))
     units += [_sweep_section(list(group)) for _, group in groupby(swept, lambda r: (r.unit, r.family))]
     environment = Environment(

@@ -50,14 +50,10 @@ module crtl_esn #(
 
     output wire              m_valid,
     input  wire              m_ready,
-    output reg  [DATA_W-1:0] m_data
+    output wire [DATA_W-1:0] m_data
 );
-  localparam integer FRAC = DATA_FRAC > STATE_FRAC ? DATA_FRAC : STATE_FRAC;
   localparam integer DOT_W = WEIGHT_W + STATE_W + $clog2(N);
   localparam integer DRIVE_W = WEIGHT_W + DATA_W;
-  localparam integer DOT_INT = DOT_W - STATE_FRAC;
-  localparam integer DRIVE_INT = DRIVE_W - DATA_FRAC;
-  localparam integer TOTAL_W = (DOT_INT > DRIVE_INT ? DOT_INT : DRIVE_INT) + FRAC + 1;
   localparam integer DOT_LATENCY = 1 + ($clog2(N) + 1) / 2;
   localparam integer INDEX_W = N > 1 ? $clog2(N) : 1;
   localparam integer LAST_NEURON = N - 1;
@@ -70,23 +66,15 @@ module crtl_esn #(
   reg [INDEX_W-1:0] leaking_q, written_q;
   reg bank_q, empty_q;  // empty: the stored state counts as zero, so that a clear takes no time
   reg signed [DATA_W-1:0] u_q;
-  reg signed [TOTAL_W-1:0] total_q;
-  reg [PRE_W-1:0] pre_q;
   reg [STATE_W-1:0] state[0:N-1];
 
-  wire start, finish, pre_valid, act_valid, write;
+  wire start, finish, dot_valid, act_valid, write;
   wire [(N+1)*WEIGHT_W-1:0] row;
   wire [N*STATE_W-1:0] operands;
   wire signed [DOT_W-1:0] dot;
   wire signed [DRIVE_W-1:0] drive = $signed(row[WEIGHT_W-1:0]) * u_q;
   wire signed [DRIVE_W-1:0] drive_late;
-  wire [PRE_W-1:0] pre;
-  wire [ACT_W-1:0] act;
   wire [STATE_W-1:0] next_state;
-  wire [DATA_W-1:0] y;
-  // verilator lint_off UNUSEDSIGNAL
-  wire tanh_ready;  // the pace of the rows sees to it
-  // verilator lint_on UNUSEDSIGNAL
 
   wire neuron_row = phase_q == STATE && pause_q == 0;
   wire state_done = write && written_q == LAST_NEURON[INDEX_W-1:0];
@@ -117,12 +105,10 @@ module crtl_esn #(
       end
       OUTPUT: phase_q <= IDLE;
     endcase
-    if (finish) m_data <= y;
     if (rst) begin
       phase_q <= IDLE;
       bank_q  <= 1'b0;
       empty_q <= 1'b1;
-      m_data  <= {DATA_W{1'b0}};
     end
   end
 
@@ -144,49 +130,25 @@ module crtl_esn #(
       .clk(clk), .en(1'b1), .a(row[(N+1)*WEIGHT_W-1:WEIGHT_W]), .b(operands), .sum(dot));
   crtl_delay #(.W(DRIVE_W), .CYCLES(DOT_LATENCY)) drive_delay (
       .clk(clk), .rst(1'b0), .en(1'b1), .d(drive), .q(drive_late));
-  crtl_delay #(.CYCLES(DOT_LATENCY + 3)) pre_delay (
-      .clk(clk), .rst(rst), .en(1'b1), .d(neuron_row), .q(pre_valid));
+  crtl_delay #(.CYCLES(DOT_LATENCY + 1)) dot_delay (
+      .clk(clk), .rst(rst), .en(1'b1), .d(neuron_row), .q(dot_valid));
   crtl_delay #(.CYCLES(DOT_LATENCY + 2)) finish_delay (
       .clk(clk), .rst(rst), .en(1'b1), .d(phase_q == OUTPUT), .q(finish));
 
-  wire signed [DOT_W-1:0] recurrent = empty_q ? {DOT_W{1'b0}} : dot;
-  // verilator lint_off WIDTHEXPAND
-  // Signed operands extend to the width of their sum.
-  always @(posedge clk) total_q <= (recurrent <<< (FRAC - STATE_FRAC)) + (drive_late <<< (FRAC - DATA_FRAC));
-  // verilator lint_on WIDTHEXPAND
-  always @(posedge clk) pre_q <= pre;
-
-  crtl_round #(
-      .IN_W(TOTAL_W), .SHIFT(WEIGHT_FRAC + FRAC - PRE_FRAC), .OUT_W(PRE_W), .ROUNDING(ROUNDING), .WRAP(WRAP)
-  ) round_pre (.x(total_q), .y(pre));
-  crtl_round #(
-      .IN_W(TOTAL_W), .SHIFT(WEIGHT_FRAC + FRAC - DATA_FRAC), .OUT_W(DATA_W), .ROUNDING(ROUNDING), .WRAP(WRAP)
-  ) round_out (.x(total_q), .y(y));
-
-  generate
-    if (HORNER != 0) begin : g_horner
-      crtl_tanh_horner #(
-          .IN_W(PRE_W), .OUT_W(ACT_W), .DEGREE(TANH_DEGREE), .OFFSET_W(TANH_OFFSET_W), .GUARD(TANH_GUARD),
-          .TOTAL_W({24'd0, TANH_COEFFICIENT_WS[7:0]}), .ROUNDING(ROUNDING), .WRAP(WRAP), .TABLE(TANH_TABLE)
-      ) tanh (
-          .clk(clk), .rst(rst), .s_valid(pre_valid), .s_ready(tanh_ready), .s_data(pre_q),
-          .m_valid(act_valid), .m_ready(1'b1), .m_data(act));
-    end else begin : g_table
-      crtl_tanh #(
-          .IN_W(PRE_W), .OUT_W(ACT_W), .DEGREE(TANH_DEGREE), .SEGMENT_BITS(TANH_SEGMENT_BITS),
-          .OFFSET_W(TANH_OFFSET_W), .GUARD(TANH_GUARD), .COEFFICIENT_WS(TANH_COEFFICIENT_WS),
-          .ROUNDING(ROUNDING), .WRAP(WRAP), .TABLE(TANH_TABLE)
-      ) tanh (
-          .clk(clk), .rst(rst), .s_valid(pre_valid), .s_ready(tanh_ready), .s_data(pre_q),
-          .m_valid(act_valid), .m_ready(1'b1), .m_data(act));
-    end
-  endgenerate
-
-  crtl_blend #(
-      .OLD_W(STATE_W), .OLD_FRAC(STATE_FRAC), .TARGET_W(ACT_W), .TARGET_FRAC(ACT_FRAC),
-      .RATE_W(LEAK_W), .RATE_FRAC(LEAK_FRAC), .ROUNDING(ROUNDING), .WRAP(WRAP)
-  ) leak (.clk(clk), .old(empty_q ? {STATE_W{1'b0}} : state[leaking_q]), .target(act), .rate(LEAK), .y(next_state));
-  crtl_delay #(.CYCLES(3)) write_delay (.clk(clk), .rst(rst), .en(1'b1), .d(act_valid), .q(write));
+  crtl_esn_neuron #(
+      .DOT_W(DOT_W), .DOT_FRAC(WEIGHT_FRAC + STATE_FRAC), .DRIVE_W(DRIVE_W), .DRIVE_FRAC(WEIGHT_FRAC + DATA_FRAC),
+      .PRE_W(PRE_W), .PRE_FRAC(PRE_FRAC), .ACT_W(ACT_W), .ACT_FRAC(ACT_FRAC), .STATE_W(STATE_W),
+      .STATE_FRAC(STATE_FRAC), .LEAK_W(LEAK_W), .LEAK_FRAC(LEAK_FRAC), .HORNER(HORNER), .TANH_DEGREE(TANH_DEGREE),
+      .TANH_SEGMENT_BITS(TANH_SEGMENT_BITS), .TANH_OFFSET_W(TANH_OFFSET_W), .TANH_GUARD(TANH_GUARD),
+      .TANH_COEFFICIENT_WS(TANH_COEFFICIENT_WS), .TANH_TABLE(TANH_TABLE), .ROUNDING(ROUNDING), .WRAP(WRAP)
+  ) neuron (
+      .clk(clk), .rst(rst), .valid(dot_valid), .recurrent(empty_q ? {DOT_W{1'b0}} : dot), .drive(drive_late),
+      .leak(LEAK), .act_valid(act_valid), .old(empty_q ? {STATE_W{1'b0}} : state[leaking_q]),
+      .write(write), .next_state(next_state));
+  crtl_add_round #(
+      .A_W(DOT_W), .A_FRAC(WEIGHT_FRAC + STATE_FRAC), .B_W(DRIVE_W), .B_FRAC(WEIGHT_FRAC + DATA_FRAC),
+      .OUT_W(DATA_W), .OUT_FRAC(DATA_FRAC), .ROUNDING(ROUNDING), .WRAP(WRAP)
+  ) readout (.clk(clk), .a(dot), .b(drive_late), .take(finish), .clear(rst), .y(m_data));
 
   always @(posedge clk) if (write) state[written_q] <= next_state;
 endmodule

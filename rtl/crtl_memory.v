@@ -1,16 +1,17 @@
 `default_nettype none
 
-// A memory with one write port and a registered read, filled from a $readmemh image.
-// With WRITABLE 0 it is a ROM. Latency: 1.
+// A memory with one write port and a registered read, filled from a $readmemh image or else with zeros.
+// A word has FIELDS fields, each with a write enable. With WRITABLE 0 it is a ROM. Latency: 1.
 module crtl_memory #(
     parameter integer W        = 8,
     parameter integer DEPTH    = 4,
     parameter integer ADDR_W   = DEPTH > 1 ? $clog2(DEPTH) : 1,
+    parameter integer FIELDS   = 1,
     parameter integer WRITABLE = 1,
     parameter         IMAGE    = ""
 ) (
     input  wire              clk,
-    input  wire              write,
+    input  wire [FIELDS-1:0] write,
     input  wire [ADDR_W-1:0] write_addr,
     input  wire [     W-1:0] write_data,
     input  wire              read,
@@ -20,12 +21,24 @@ module crtl_memory #(
   // No core uses a word that it reads while writing it.
   (* no_rw_check *) reg [W-1:0] words[0:DEPTH-1];
 
-  initial if (IMAGE != "") $readmemh(IMAGE, words);
+  localparam integer FIELD_W = W / FIELDS;
 
-  always @(posedge clk) begin
-    if (WRITABLE != 0 && write) words[write_addr] <= write_data;
-    if (read) read_data <= words[read_addr];
-  end
+  genvar field;
+  generate
+    if (IMAGE != "") begin : g_image
+      initial $readmemh(IMAGE, words);
+    end else begin : g_zeros
+      integer n;
+      initial for (n = 0; n < DEPTH; n = n + 1) words[n] = {W{1'b0}};
+    end
+    for (field = 0; field < FIELDS; field = field + 1) begin : g_field
+      always @(posedge clk)
+        if (WRITABLE != 0 && write[field])
+          words[write_addr][field*FIELD_W+:FIELD_W] <= write_data[field*FIELD_W+:FIELD_W];
+    end
+  endgenerate
+
+  always @(posedge clk) if (read) read_data <= words[read_addr];
 endmodule
 
 `default_nettype wire

@@ -2,8 +2,9 @@
 
 // A multilayer perceptron folded onto LANES multipliers, which take LANES inputs of one neuron each clock.
 // A step runs the WORDS words of PROGRAM beside those of WEIGHTS:
-//     PROGRAM word: {first, chunk, neuron}. Multiply that chunk of LANES operands (numbered over all layers);
-//                   `first` starts a sum at the bias; a neuron other than 0 (numbered from 1) takes the result.
+//     PROGRAM word: {first, chunk, layer, row, lane}. Multiply that chunk of LANES operands, numbered over all
+//                   layers; `first` starts a sum at the bias; a layer other than 0 ends it, and its result becomes
+//                   that lane of chunk `row`, or the next output.
 //     WEIGHTS word: LANES weights, element 0 lowest, and then the bias.
 // The packed parameters have 16 bits for each layer, the input's first where it has an entry.
 // s_feedback takes the tail of [last input, last output] for the input. Reset zeroes both.
@@ -56,78 +57,90 @@ module crtl_mlp #(
     input  wire                      m_ready,
     output wire [OUTPUTS*DATA_W-1:0] m_data
 );
-  // How many groups of `group` values there are in the layers from `first` up to, but not including, `layer`.
-  function integer count(input integer first, input integer layer, input integer group);
+  function integer chunks_before(input integer layer);
     integer k;
     begin
-      count = 0;
-      for (k = first; k < layer; k = k + 1) count = count + ({16'd0, SIZES[16*k+:16]} + group - 1) / group;
+      chunks_before = 0;
+      for (k = 0; k < layer; k = k + 1) chunks_before = chunks_before + ({16'd0, SIZES[16*k+:16]} + LANES - 1) / LANES;
     end
   endfunction
 
-  localparam integer CHUNKS = count(0, LAYERS, LANES);
-  localparam integer NEURONS = count(1, LAYERS + 1, 1);
+  localparam integer INPUT_CHUNKS = chunks_before(1);
+  localparam integer CHUNKS = chunks_before(LAYERS);
   localparam integer CHUNK_W = CHUNKS > 1 ? $clog2(CHUNKS) : 1;
-  localparam integer NEURON_W = $clog2(NEURONS + 1);
+  localparam integer INPUT_CHUNK_W = INPUT_CHUNKS > 1 ? $clog2(INPUT_CHUNKS) : 1;
+  localparam integer LANE_W = LANES > 1 ? $clog2(LANES) : 1;
+  localparam integer LAYER_W = $clog2(LAYERS + 1);
+  localparam integer PROGRAM_W = 1 + 2 * CHUNK_W + LAYER_W + LANE_W;
   localparam integer DOT_W = WEIGHT_W + OPERAND_W + $clog2(LANES);
   localparam integer DOT_LATENCY = 1 + ($clog2(LANES) + 1) / 2;
   localparam integer TANH_LATENCY = TANH_DEGREE > 0 ? 3 + 2 * TANH_DEGREE : 0;
+  localparam integer WRITE_LATENCY = DOT_LATENCY + 2 + TANH_LATENCY;
   localparam integer LAST_WORD = WORDS - 1;
 
   reg [INPUTS*DATA_W-1:0] x_q;
+  reg [OUTPUTS*DATA_W-1:0] y_q;
   reg [ADDR_W-1:0] word_q;
-  reg running_q;
+  reg [INPUT_CHUNK_W-1:0] input_chunk_q;
+  reg running_q, from_input_q;
   reg signed [SUM_W-1:0] sum_q;
 
-  wire start, first, first_late;
-  wire [CHUNK_W-1:0] chunk;
-  wire [NEURON_W-1:0] neuron, summed, written;
+  wire start, finish, first, first_late;
+  wire [CHUNK_W-1:0] chunk, row, write_row;
+  wire [LAYER_W-1:0] ends_layer, write_layer;
+  wire [LANE_W-1:0] lane, write_lane;
   wire [(LANES+1)*WEIGHT_W-1:0] weights;
-  wire [LANES*OPERAND_W-1:0] chunks[0:CHUNKS-1];
-  reg  [LANES*OPERAND_W-1:0] operands_q;
+  wire [LANES*OPERAND_W-1:0] operands;
+  wire [DATA_W-1:0] last_result;
   wire signed [WEIGHT_W-1:0] bias;
   wire signed [DOT_W-1:0] dot;
   // verilator lint_off UNUSEDSIGNAL
-  wire [(INPUTS+OUTPUTS)*DATA_W-1:0] history = {m_data, x_q};  // its oldest words drop out
+  wire [(INPUTS+OUTPUTS)*DATA_W-1:0] history = {y_q, x_q};  // the oldest words of these two drop out
+  wire [(OUTPUTS+1)*DATA_W-1:0] collected = {last_result, y_q};
   wire [DATA_W-1:0] squashed;  // read by tanh layers alone
   // verilator lint_on UNUSEDSIGNAL
 
   // The program is read a clock ahead, so that word 0 is waiting when a step starts.
-  wire more = running_q && word_q != LAST_WORD[ADDR_W-1:0];
-  wire [ADDR_W-1:0] word_d = more ? word_q + 1'b1 : {ADDR_W{1'b0}};
+  wire last_word = word_q == LAST_WORD[ADDR_W-1:0];
+  wire [ADDR_W-1:0] word_d = running_q && !last_word ? word_q + 1'b1 : {ADDR_W{1'b0}};
 
   crtl_step_control control (
       .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
-      .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(written == NEURONS[NEURON_W-1:0]));
-  crtl_memory #(.W(1 + CHUNK_W + NEURON_W), .DEPTH(WORDS), .WRITABLE(0), .IMAGE(PROGRAM)) program_rom (
-      .clk(clk), .write(1'b0), .write_addr({ADDR_W{1'b0}}), .write_data({(1 + CHUNK_W + NEURON_W) {1'b0}}),
-      .read(1'b1), .read_addr(word_d), .read_data({first, chunk, neuron}));
+      .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(finish));
+  crtl_memory #(.W(PROGRAM_W), .DEPTH(WORDS), .WRITABLE(0), .IMAGE(PROGRAM)) program_rom (
+      .clk(clk), .write(1'b0), .write_addr({ADDR_W{1'b0}}), .write_data({PROGRAM_W{1'b0}}),
+      .read(1'b1), .read_addr(word_d), .read_data({first, chunk, ends_layer, row, lane}));
   crtl_memory #(.W((LANES + 1) * WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weight_ram (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
       .read(1'b1), .read_addr(word_q), .read_data(weights));
   crtl_sum_products #(.N(LANES), .A_W(WEIGHT_W), .B_W(OPERAND_W)) products (
-      .clk(clk), .en(1'b1), .a(weights[LANES*WEIGHT_W-1:0]), .b(operands_q), .sum(dot));
+      .clk(clk), .en(1'b1), .a(weights[LANES*WEIGHT_W-1:0]), .b(operands), .sum(dot));
   crtl_delay #(.W(WEIGHT_W), .CYCLES(DOT_LATENCY)) bias_delay (
       .clk(clk), .rst(1'b0), .en(1'b1), .d(weights[LANES*WEIGHT_W+:WEIGHT_W]), .q(bias));
   crtl_delay #(.CYCLES(DOT_LATENCY + 1)) first_delay (.clk(clk), .rst(1'b0), .en(1'b1), .d(first), .q(first_late));
-  crtl_delay #(.W(NEURON_W), .CYCLES(DOT_LATENCY + 2)) sum_delay (
-      .clk(clk), .rst(rst), .en(1'b1), .d(running_q ? neuron : {NEURON_W{1'b0}}), .q(summed));
-  crtl_delay #(.W(NEURON_W), .CYCLES(TANH_LATENCY)) write_delay (
-      .clk(clk), .rst(rst), .en(1'b1), .d(summed), .q(written));
+  crtl_delay #(.W(CHUNK_W + LANE_W), .CYCLES(WRITE_LATENCY)) place_delay (
+      .clk(clk), .rst(1'b0), .en(1'b1), .d({row, lane}), .q({write_row, write_lane}));
+  crtl_delay #(.W(1 + LAYER_W), .CYCLES(WRITE_LATENCY)) write_delay (
+      .clk(clk), .rst(rst), .en(1'b1), .d({last_word, ends_layer} & {(1 + LAYER_W) {running_q}}),
+      .q({finish, write_layer}));
 
   always @(posedge clk) begin
-    running_q <= !rst && (start || more);
+    running_q <= !rst && (start || (running_q && !last_word));
     word_q <= word_d;
-    operands_q <= chunks[chunk];
+    from_input_q <= {1'b0, chunk} < INPUT_CHUNKS[CHUNK_W:0];
+    input_chunk_q <= INPUT_CHUNKS > 1 ? chunk[INPUT_CHUNK_W-1:0] : {INPUT_CHUNK_W{1'b0}};
     // verilator lint_off WIDTHEXPAND
     // Signed operands extend to the width of their sum.
     sum_q <= (first_late ? bias <<< OPERAND_FRAC : sum_q) + dot;
     // verilator lint_on WIDTHEXPAND
-    if (rst) x_q <= 0;
-    else if (start) x_q <= s_feedback ? history[OUTPUTS*DATA_W+:INPUTS*DATA_W] : s_data;
+    if (start) x_q <= s_feedback ? history[OUTPUTS*DATA_W+:INPUTS*DATA_W] : s_data;
+    if (write_layer == LAYERS[LAYER_W-1:0]) y_q <= collected[DATA_W+:OUTPUTS*DATA_W];
+    if (rst) y_q <= 0;
+    if (rst && INPUTS > OUTPUTS) x_q <= 0;  // only a window is ever fed back from x_q
   end
+  assign m_data = y_q;
 
-  genvar layer, i;
+  genvar layer, i, n;
   generate
     if (TANH_DEGREE > 0) begin : g_tanh
       wire [PRE_W-1:0] pre;
@@ -148,57 +161,58 @@ module crtl_mlp #(
       assign squashed = {DATA_W{1'b0}};
     end
 
-    for (layer = 0; layer <= LAYERS; layer = layer + 1) begin : g_layer
-      localparam integer SIZE = {16'd0, SIZES[16*layer+:16]};
+    for (layer = 1; layer <= LAYERS; layer = layer + 1) begin : g_layer
       localparam integer W = {16'd0, WIDTHS[16*layer+:16]};
       localparam integer FRAC = {16'd0, FRACS[16*layer+:16]};
-      wire [SIZE*W-1:0] values;
+      localparam [15:0] ACTIVATION = ACTIVATIONS[16*(layer-1)+:16];
+      wire [W-1:0] result;
+      wire [OPERAND_W-1:0] operand;  // the result being written, if it is of this layer or an earlier one
 
-      if (layer == 0) begin : g_input
-        assign values = x_q;
-      end else begin : g_neurons
-        localparam [15:0] ACTIVATION = ACTIVATIONS[16*(layer-1)+:16];
-        wire [W-1:0] result;
-        if (ACTIVATION == 2) begin : g_squash
-          assign result = squashed;
-        end else begin : g_round
-          wire [W-1:0] rounded;
-          crtl_round #(
-              .IN_W(SUM_W), .SHIFT(WEIGHT_FRAC + OPERAND_FRAC - FRAC), .OUT_W(W), .ROUNDING(ROUNDING), .WRAP(WRAP)
-          ) round (.x(sum_q), .y(rounded));
-          // A ReLU that saturates is never negative, and saying so spares the sign's logic downstream.
-          wire [W-1:0] rectified = sum_q[SUM_W-1] ? {W{1'b0}} : {rounded[W-1] && WRAP != 0, rounded[W-2:0]};
-          crtl_delay #(.W(W), .CYCLES(TANH_LATENCY)) keep_time (
-              .clk(clk), .rst(1'b0), .en(1'b1), .d(ACTIVATION == 1 ? rectified : rounded), .q(result));
-        end
-        for (i = 0; i < SIZE; i = i + 1) begin : g_neuron
-          localparam integer NUMBER = count(1, layer, 1) + i + 1;
-          reg [W-1:0] value_q;
-          always @(posedge clk)
-            if (rst && layer == LAYERS) value_q <= {W{1'b0}};
-            else if (written == NUMBER[NEURON_W-1:0]) value_q <= result;
-          assign values[i*W+:W] = value_q;
-        end
+      if (ACTIVATION == 2) begin : g_squash
+        assign result = squashed;
+      end else begin : g_round
+        wire [W-1:0] rounded;
+        crtl_round #(
+            .IN_W(SUM_W), .SHIFT(WEIGHT_FRAC + OPERAND_FRAC - FRAC), .OUT_W(W), .ROUNDING(ROUNDING), .WRAP(WRAP)
+        ) round (.x(sum_q), .y(rounded));
+        crtl_delay #(.W(W), .CYCLES(TANH_LATENCY)) keep_time (
+            .clk(clk), .rst(1'b0), .en(1'b1), .d(ACTIVATION == 1 && sum_q[SUM_W-1] ? {W{1'b0}} : rounded), .q(result));
       end
 
-      if (layer == LAYERS) begin : g_output
-        assign m_data = values;
-      end else begin : g_operands
-        localparam integer FIRST_CHUNK = count(0, layer, LANES);
-        localparam integer SLOTS = count(layer, layer + 1, LANES) * LANES;
-        wire [SLOTS*OPERAND_W-1:0] slots;
-        for (i = 0; i < SLOTS; i = i + 1) begin : g_slot
-          if (i < SIZE) begin : g_used
-            crtl_round #(.IN_W(W), .SHIFT(FRAC - OPERAND_FRAC), .OUT_W(OPERAND_W), .ROUNDING(0), .WRAP(1)) align (
-                .x(values[i*W+:W]), .y(slots[i*OPERAND_W+:OPERAND_W]));
-          end else begin : g_unused
-            assign slots[i*OPERAND_W+:OPERAND_W] = {OPERAND_W{1'b0}};
-          end
+      if (layer < LAYERS || layer == 1) begin : g_hidden
+        wire [OPERAND_W-1:0] aligned;
+        crtl_round #(.IN_W(W), .SHIFT(FRAC - OPERAND_FRAC), .OUT_W(OPERAND_W), .ROUNDING(0), .WRAP(1)) align (
+            .x(result), .y(aligned));
+        if (layer == 1) begin : g_first
+          assign operand = aligned;
+        end else begin : g_later
+          localparam [LAYER_W-1:0] LAYER = layer;
+          assign operand = write_layer == LAYER ? aligned : g_layer[layer-1].operand;
         end
-        for (i = 0; i < SLOTS / LANES; i = i + 1) begin : g_chunk
-          assign chunks[FIRST_CHUNK+i] = slots[i*LANES*OPERAND_W+:LANES*OPERAND_W];
-        end
+      end else begin : g_last
+        assign operand = g_layer[layer-1].operand;
       end
+    end
+
+    assign last_result = g_layer[LAYERS].result;
+
+    // Each multiplier has a RAM of the hidden values that it reads. Words past a layer's end stay zero.
+    for (i = 0; i < LANES; i = i + 1) begin : g_lane
+      localparam [LANE_W-1:0] LANE = i;
+      wire [DATA_W-1:0] inputs[0:INPUT_CHUNKS-1];
+      wire [OPERAND_W-1:0] x_aligned, hidden;
+      wire write = write_layer != 0 && write_layer != LAYERS[LAYER_W-1:0] && write_lane == LANE;
+
+      for (n = 0; n < INPUT_CHUNKS; n = n + 1) begin : g_input
+        assign inputs[n] = n * LANES + i < INPUTS ? x_q[((n*LANES+i)%INPUTS)*DATA_W+:DATA_W] : {DATA_W{1'b0}};
+      end
+      crtl_round #(
+          .IN_W(DATA_W), .SHIFT({16'd0, FRACS[15:0]} - OPERAND_FRAC), .OUT_W(OPERAND_W), .ROUNDING(0), .WRAP(1)
+      ) align (.x(inputs[input_chunk_q]), .y(x_aligned));
+      crtl_memory #(.W(OPERAND_W), .DEPTH(CHUNKS)) values (
+          .clk(clk), .write(write), .write_addr(write_row), .write_data(g_layer[LAYERS].operand),
+          .read(1'b1), .read_addr(chunk), .read_data(hidden));
+      assign operands[i*OPERAND_W+:OPERAND_W] = from_input_q ? x_aligned : hidden;
     end
   endgenerate
 endmodule

@@ -1,4 +1,6 @@
+from .budget import fastest as fastest
 from .executor import Workers as Workers
+from .exporting import built_core as built_core
 from .exporting import export as export
 from .regression import regress as regress
 from .regression import replay as replay

@@ -10,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from .design import literal
+from ..rtl.parameters import literal
 from .unit import Unit
 from .vhdl import as_verilog
 
@@ -64,7 +64,8 @@ def bundle(unit: Unit) -> Bundle:
     root = os.path.commonpath([path.parent for path in paths] + [*design.search_dirs, *design.library_dirs] or ["/"])
 
     def placed(path: Path) -> str:
-        return os.path.normpath(Path("rtl") / path.relative_to(root))
+        # Yosys and Icarus's command files cannot take a space in a path.
+        return re.sub(r"[^\w./+-]", "_", os.path.normpath(Path("rtl") / path.relative_to(root)))
 
     drives, reads = unit.pins()
     wrapper = render("top.v", top=top, design=design, drives=drives, reads=reads, ties=unit.ties)

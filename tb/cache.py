@@ -4,11 +4,12 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
-from ..golden.files import cache_dir
+from ..golden.files import cache_dir, digest
 
 _KEEP_SECONDS = 30 * 24 * 3600
 
@@ -40,3 +41,10 @@ def _expire(parent: Path) -> None:
                 shutil.rmtree(folder.rename(folder.with_suffix(".expired")), ignore_errors=True)
         except OSError:
             continue  # another run expired it first
+
+
+@cache
+def code_hash() -> str:
+    """Of our models, generators and benches. What other code made is not reused."""
+    folders = [Path(__file__).parent.parent / name for name in ("golden", "rtl", "tb")]
+    return digest(*(path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))))

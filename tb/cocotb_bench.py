@@ -8,8 +8,9 @@ import cocotb
 from cocotb.task import bridge
 
 from ..golden.errors import ChaosError, unknown
+from ..rtl.parameters import Bits
 from .bench import Heartbeat, serve
-from .design import Bits, Design
+from .design import Design
 from .job import Job
 from .portable import PortableDriver
 from .unit import Unit

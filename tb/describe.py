@@ -1,23 +1,14 @@
 """The part of a record that says what was run, so that it can be run again."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from ..golden import files
 from ..reports.records import Record
 from ..reports.store import fingerprint
+from .cache import code_hash
 from .job import Spec
 from .targets import build
 from .unit import Unit
 from .units import built_in_units
-
-
-@cache
-def code_hash() -> str:
-    """Of our models and benches. A result from other code is not resumed."""
-    folders = Path(__file__).parent, Path(files.__file__).parent
-    return files.digest(*(path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))))
 
 
 def blank_record(command: str, spec: Spec, tool: str | None) -> Record:
@@ -50,7 +41,7 @@ def stored_bits(unit: Unit) -> int:
 
 def catalogue() -> list[dict[str, Any]]:
     """Each built-in unit in its default configuration."""
-    units = [(build(Spec(name=name, unit=name)), entry) for name, entry in built_in_units().items()]
+    units = [(build(Spec(name=name, unit=name)), entry) for name, entry in built_in_units().items() if entry.listed]
     return [
         {
             "unit": unit.name,

@@ -1,64 +1,16 @@
 """A design: HDL sources with their parameters and memory images, as every tool gets them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from ..golden.files import digest
+from ..rtl.parameters import Parameter
 
 _INCLUDE = re.compile(rb'`include\s+"([^"\n]+)"')
 _HDL_SUFFIXES = {".v", ".sv", ".vh", ".svh", ".h", ".inc"}
 VHDL_SUFFIXES = {".vhd", ".vhdl"}
-
-
-@dataclass(frozen=True)
-class Bits:
-    """A parameter value of an exact width."""
-
-    width: int
-    value: int
-
-    def __int__(self) -> int:
-        return self.value
-
-    @classmethod
-    def packed(cls, width: int, values: Sequence[int]) -> "Bits":
-        return cls(width * len(values), concatenate(values, [width] * len(values)))
-
-
-Parameter = int | float | str | Bits
-
-
-def literal(value: Parameter) -> str:
-    """A parameter as Verilog source."""
-    if isinstance(value, Bits):
-        return f"{value.width}'h{value.value % (1 << value.width):x}"
-    if isinstance(value, str):
-        return (
-            '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:03o}" for c in value.encode()) + '"'
-        )
-    if isinstance(value, int) and not -(2**31) <= value < 2**31:
-        width = value.bit_length() + (value < 0)
-        return f"{width}'{'s' if value < 0 else ''}h{value % (1 << width):x}"
-    return repr(value + 0)  # a bool becomes 0 or 1
-
-
-def concatenate(values: Sequence[int], widths: Sequence[int]) -> int:
-    """One word of all the values, the first lowest."""
-    word = 0
-    for value, width in zip(values[::-1], widths[::-1], strict=True):
-        word = word << width | value & ((1 << width) - 1)
-    return word
-
-
-def memory_image(rows: np.ndarray, widths: int | Sequence[int]) -> bytes:
-    """A $readmemh file with a word for each row."""
-    widths = [widths] * rows.shape[1] if isinstance(widths, int) else widths
-    digits = (sum(widths) + 3) // 4
-    return "".join(f"{concatenate(row, widths):0{digits}x}\n" for row in rows.tolist()).encode()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError
@@ -12,8 +13,8 @@ from ..golden.files import atomic, digest, write_text
 from ..golden.fixed import quantise
 from ..golden.rounding import Probe
 from ..reports.store import DEFAULT_OUT
+from ..rtl.parameters import memory_image
 from .bundle import bundle, render
-from .design import memory_image
 from .regression import file_stem
 from .targets import Target, build, resolve
 from .unit import Beats, Port, Unit, join, rows_of, select
@@ -21,6 +22,7 @@ from .values import corner_beats, random_beats
 
 PARTS = {"vivado": "xcku040-ffva1156-2-e", "quartus": "EP4CGX150DF31C7"}
 CLOCK_MHZ = 100.0
+CORE_FILE = "core.json"
 _MANIFEST = ".chaosrtl-export.json"
 _CLOCKS = 6000  # of a small design, for each kind of vector
 
@@ -42,6 +44,17 @@ def export(
     return folders
 
 
+def built_core(folder: str | Path) -> Config:
+    """The configuration that builds an exported core's very hardware for another model, or refuses that model."""
+    file = Path(folder) / CORE_FILE
+    if not file.is_file():
+        raise ChaosError(f"{folder} is not the export of a core that can load other models: it has no {CORE_FILE}")
+    try:
+        return Config.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise ChaosError(f"{file} is damaged; export the core again") from error
+
+
 def exported_files(unit: Unit, parts: dict[str, str], clock_mhz: float) -> dict[str, bytes]:
     if not 0 < clock_mhz < 10_000:
         raise ChaosError(f"the clock must be between 0 and 10,000 MHz, not {clock_mhz}")
@@ -56,6 +69,8 @@ def exported_files(unit: Unit, parts: dict[str, str], clock_mhz: float) -> dict[
     names |= {"clock.xdc": "clock.sdc", f"{design.top}.core": "fusesoc.core"}
     files = {name: render(template, **values) for name, template in names.items()}
     files |= {"inputs.hex": _image(unit.inputs[0].ports, inputs), "expected.hex": _image(unit.output.ports, expected)}
+    if unit.core:
+        files[CORE_FILE] = unit.core.model_dump_json(exclude_defaults=True, indent=1).encode()
     if unit.loads:
         files["load.hex"] = _image(unit.inputs[1].ports, unit.loads(None))
     return design.files | files

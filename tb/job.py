@@ -23,6 +23,10 @@ class Spec(BaseModel):
     config: Config = Config()
     rtl: str | None = None  # a folder whose files replace the sources of the same name
 
+    @property
+    def is_project(self) -> bool:
+        return str(self.file).lower().endswith(".toml")
+
     def moved(self, move: Callable[[str], str]) -> "Spec":
         return self.model_copy(update={"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)})
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..golden.jit import kernel
-from .design import concatenate
+from ..rtl.parameters import concatenate
 from .unit import Beats, Port, rows_of
 
 

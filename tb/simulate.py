@@ -12,11 +12,12 @@ from pydantic import ValidationError
 
 from ..golden.errors import ChaosError
 from ..reports.records import Record
+from ..rtl.parameters import literal
 from . import verilate
 from .bulk import WAVE_FILE
 from .cocotb_launch import ARGUMENTS_FILE, COMPILED_FILE
 from .describe import blank_record, described
-from .design import Design, literal
+from .design import Design
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job, Spec
 from .process import CompileError, Timeout, first_error, python, run
 from .targets import build

@@ -14,7 +14,8 @@ from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT, prepare, save_results
 from ..reports.sweeps import write_sweep_files
 from .accuracy import evaluate, measure
-from .describe import blank_record, code_hash, described
+from .cache import code_hash
+from .describe import blank_record, described
 from .executor import Workers
 from .job import Job, Spec
 from .regression import file_stem, keep_files, simulators

@@ -24,7 +24,11 @@ def resolve(
 ) -> list[Spec]:
     """With no targets, all built-in units. `unit` picks the architecture that a model runs on,
     and the files in the folder `rtl` replace the sources of the same name."""
-    specs = [spec for target in targets or list(built_in_units()) for spec in _specs(target, unit)]
+    specs = [
+        spec
+        for target in targets or [name for name, entry in built_in_units().items() if entry.listed]
+        for spec in _specs(target, unit)
+    ]
     specs = [spec.model_copy(update={"config": (config or Config()).over(spec.config)}) for spec in specs]
     if rtl:
         specs = [spec.model_copy(update={"rtl": str(Path(rtl).resolve())}) for spec in specs]
@@ -56,7 +60,7 @@ def _specs(target: Target, unit: str | None) -> list[Spec]:
     return [Spec(name=f"{name}.{unit}" if unit else name, unit=unit or model.unit, file=str(path.resolve()))]
 
 
-def _built_in(name: str) -> BuiltIn:
+def built_in(name: str) -> BuiltIn:
     if name not in built_in_units():
         raise unknown("unit", name, built_in_units())
     return built_in_units()[name]
@@ -70,12 +74,17 @@ def as_model(spec: Spec) -> Model:
     return replace(model, unit=spec.unit, config=spec.config.over(model.config))
 
 
+def setup_of(spec: Spec) -> Setup:
+    model = as_model(spec)
+    defaults = {} if model.arrays else built_in(spec.unit).defaults
+    return Setup(model.config.over(Config(parameters=dict(defaults))), model.arrays or None)
+
+
 def build(spec: Spec) -> Unit:
     with _building:
-        model = load_model(spec.file) if spec.file else None
-        setup = Setup(spec.config.over(model.config) if model else spec.config, (model and model.arrays) or None)
+        setup = setup_of(spec)
         try:
-            unit = _built_in(spec.unit).build(setup)
+            unit = built_in(spec.unit).build(setup)
             setup.check_all_used(unit)
         except ChaosError as error:
             raise ChaosError(f"{spec.name}: {error}") from None

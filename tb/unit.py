@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.formats import Format
 from ..golden.precision import Interval, Node, Precision
 from ..golden.rounding import Probe
 from ..reports.records import Plot, Scalar
-from .design import Bits, Design
+from ..rtl.parameters import Bits
+from .design import Design
 
 # Raw values by port name, a row for each transaction: shape (rows,), or (rows, count) for a packed port.
 Beats = dict[str, np.ndarray]
@@ -127,6 +129,7 @@ class Unit:
     operations: int | None = None
     published: Mapping[str, Scalar] = field(default_factory=dict)
     settings: Mapping[str, Scalar] = field(default_factory=dict)
+    core: Config | None = None  # builds this very hardware for another model, where it is loadable
     depends_on: tuple[Path, ...] = ()  # files beyond the design's own
 
     def cost(self, interval: float) -> float:

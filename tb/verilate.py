@@ -8,8 +8,9 @@ from pathlib import Path
 
 from ..golden.errors import ChaosError
 from ..golden.files import digest
+from ..rtl.parameters import literal
 from .cache import cached
-from .design import Design, literal
+from .design import Design
 from .process import CompileError, first_error, run
 from .toolchain import Tool
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from chaosrtl.rtl import sources
+from chaosrtl.rtl.parameters import literal
 from chaosrtl.tb import build, resolve
-from chaosrtl.tb.design import Design, literal
+from chaosrtl.tb.design import Design
 from chaosrtl.tb.process import run
 from chaosrtl.tb.toolchain import find_tool
 

@@ -83,7 +83,7 @@ def test_closed_loop_figures(tmp_path):
 def test_unreachable_error_names_the_best(cli):
     done = cli("sweep", "tanh_horner", "--bits", "8:10", "--max-error", "1e-3", "--no-rtl", "--json")
     assert (done.returncode, done.json["recommended"]) == (1, None)
-    assert "the best is 0.029" in done.stderr
+    assert "the best is 0.0273, at 8 bits" in done.stderr
 
 
 @pytest.mark.parametrize(("bits", "message"), [("20:5", "reversed"), ("5:999999", "1 to 30"), ("five", "cannot read")])

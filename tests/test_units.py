@@ -51,7 +51,7 @@ def test_mlp_of_any_shape_with_tanh_layers(tmp_path, chaosrtl):
     weights = tuple(rng.uniform(-0.5, 0.5, shape) for shape in pairwise(sizes))
     mlp = Mlp(weights, tuple(rng.uniform(-0.2, 0.2, n) for n in sizes[1:]), ("tanh", "relu", "linear", "tanh"))
     arrays = mlp.arrays() | {"samples": rng.uniform(-1, 1, (200, 5))}
-    Model("mlp_lorenz", arrays, Config(format="Q3.16")).save(tmp_path / "net.npz")
+    Model("mlp", arrays, Config(format="Q3.16")).save(tmp_path / "net.npz")
     assert all(r.max_error < 1e-4 for r in chaosrtl(tmp_path / "net.npz", vectors=2000, out=tmp_path))
 
 

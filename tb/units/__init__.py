@@ -4,9 +4,9 @@ import importlib
 import pkgutil
 from functools import cache
 
-from .setup import BuiltIn, Setup
+from .setup import BuiltIn, Setup, Sizing
 
-__all__ = ["BuiltIn", "Setup", "built_in_units"]
+__all__ = ["BuiltIn", "Setup", "Sizing", "built_in_units"]
 
 
 @cache

@@ -2,13 +2,29 @@
 
 from dataclasses import replace
 
+from ...golden.errors import ChaosError
+from ...golden.esn import FixedEsn
 from ...golden.rounding import Probe
+from ...rtl.parameters import Bits, dsp_count, format_parameters, memory_image, tanh_latency, tree_levels
 from ...rtl.sources import sources
-from ..design import Bits, Design, memory_image
+from ..design import Design
 from ..unit import Beats, Unit
 from .esn_model import State, reservoir
-from .setup import BuiltIn, Setup, format_parameters, loaded, tree_levels, weight_port
-from .tanh import tanh_latency
+from .setup import BuiltIn, Setup, Sizing, loaded, weight_port
+
+
+def _latency(fixed: FixedEsn) -> int:
+    pace = fixed.tanh.degree if fixed.tanh.published else 1
+    return (fixed.size - 1) * pace + 2 * tree_levels(fixed.size) + tanh_latency(fixed.tanh) + 13
+
+
+def _sized(setup: Setup, budget: int) -> Sizing:
+    net = reservoir(setup)
+    fixed, width = net.fixed, net.fixed.weight_format.width
+    dsps = net.lane_dsps(width, width) + (fixed.size - 1) * dsp_count(width, fixed.format("state").width)
+    if dsps > budget:
+        raise ChaosError(f"the dense ESN needs {dsps} DSPs here, not {budget}")
+    return Sizing({}, dsps, _latency(fixed))
 
 
 def _build(setup: Setup) -> Unit:
@@ -24,13 +40,13 @@ def _build(setup: Setup) -> Unit:
     parameters, images = net.design()
     parameters |= format_parameters(WEIGHT=fixed.weight_format) | {
         "LEAK": Bits(fixed.format("leak").width, fixed.leak),
+        "N": fixed.size,
         "HORNER": int(fixed.tanh.published),
         "LOADABLE": loadable,
         "WEIGHTS": "weights.hex",
     }
     images["weights.hex"] = memory_image(fixed.weights, fixed.weight_format.width)
-    pace = fixed.tanh.degree if fixed.tanh.published else 1
-    latency = (fixed.size - 1) * pace + 2 * tree_levels(fixed.size) + tanh_latency(fixed.tanh) + 13
+    latency = _latency(fixed)
     return Unit(
         name="esn",
         design=Design("crtl_esn", sources("crtl_esn"), parameters, images),
@@ -44,4 +60,8 @@ def _build(setup: Setup) -> Unit:
     )
 
 
-UNITS = {"esn": BuiltIn("the published echo state network: 100 neurons on one shared dot product", _build)}
+UNITS = {
+    "esn": BuiltIn(
+        "the published echo state network: 100 neurons on one shared dot product", _build, network="esn", sized=_sized
+    )
+}

@@ -1,5 +1,6 @@
 """What every ESN architecture shares: the network, its ports, its fixed model and its workload."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +10,15 @@ from ...golden.errors import ChaosError
 from ...golden.esn import MAX_NEURONS, Esn, EsnState, FixedEsn, fixed_esn
 from ...golden.esn_training import PORT_FORMAT, TANHS, EsnSettings, train_esn
 from ...golden.forecasting import Task
-from ...golden.formats import BIT
+from ...golden.formats import BIT, Format
 from ...golden.model_file import load_model
 from ...golden.precision import Precision
 from ...golden.rounding import Probe
-from ..design import Parameter
+from ...rtl.parameters import Parameter, dsp_count, format_parameters, neuron_design, tanh_dsps
+from ...rtl.row_packing import least_words
 from ..unit import Beats, Channel, Port
 from .forecast import forecast_workload
-from .setup import WEIGHTS, Setup, format_parameters, rounding_parameters
-from .tanh import tanh_design
+from .setup import WEIGHTS, Setup
 
 PUBLISHED = {
     "device": "Kintex UltraScale KCU105",
@@ -31,6 +32,7 @@ PUBLISHED = {
     },
     **{"total_power_w": 0.677, "dynamic_power_w": 0.197, "gops": 8.517, "gops_per_w": 12.58},
 }
+_MOST_LANES, _MOST_GROUP = 16, 64
 _CONTROLS = ("s_clear", "s_free")
 State = tuple[FixedEsn, EsnState]
 
@@ -53,11 +55,34 @@ class Reservoir:
 
     def design(self) -> tuple[dict[str, Parameter], dict[str, bytes]]:
         """The parameters and the image that the Verilog architectures have in common."""
-        fixed = self.fixed
-        formats = {name.upper(): fixed.format(name) for name in ("pre", "act", "state", "leak")}
-        parameters, images = tanh_design(fixed.tanh)
-        parameters |= format_parameters(DATA=fixed.format("in"), **formats) | rounding_parameters(self.precision)
-        return parameters | {"N": fixed.size}, images
+        parameters, images = neuron_design(self.fixed, self.precision)
+        return parameters | format_parameters(DATA=self.fixed.format("in")), images
+
+    def lane_dsps(self, w_in: int, w_out: int) -> int:
+        """Of finishing one neuron a clock, given the widths of those weights."""
+        width = {name: node.format.width for name, node in self.fixed.nodes.items()}
+        gap = Format.union(self.fixed.format("state"), self.fixed.format("act")).width + 1
+        products = (w_in, width["in"]), (w_out, width["state"]), (gap, width["leak"])
+        return tanh_dsps(self.fixed.tanh) + sum(dsp_count(*pair) for pair in products)
+
+    @property
+    def row_lengths(self) -> np.ndarray:
+        return np.count_nonzero(self.fixed.weights[:-1, 1:], axis=1)
+
+    def shape(self, budget: int, lane_dsps: int, mac_dsps: int) -> tuple[int, int]:
+        """The lanes, and the accumulators in each, that finish soonest on `budget` DSPs."""
+        if self.fixed.tanh.published:
+            raise ChaosError("the sparse architectures finish a neuron a clock, which the published tanh cannot")
+        size = self.fixed.size
+        shapes = [
+            (lanes, group)
+            for lanes in range(1, min(_MOST_LANES, size) + 1)
+            for group in range(1, min((budget // lanes - lane_dsps) // mac_dsps, -(-size // lanes), _MOST_GROUP) + 1)
+        ]
+        if not shapes:
+            raise ChaosError(f"this architecture needs at least {lane_dsps + mac_dsps} DSPs here, not {budget}")
+        lengths = self.row_lengths
+        return min(shapes, key=lambda s: (math.ceil(least_words(lengths, *s)), s[0] * (lane_dsps + s[1] * mac_dsps)))
 
     def unit_fields(self) -> dict[str, Any]:
         fixed, fmt = self.fixed, self.fixed.format("in")

@@ -8,10 +8,11 @@ from ...golden.fixed import quantise
 from ...golden.linear import dot, matvec
 from ...golden.precision import row_bounds
 from ...golden.rounding import Probe
+from ...rtl.parameters import Parameter, memory_image, rounding_parameters, tree_levels
 from ...rtl.sources import sources
-from ..design import Design, Parameter, memory_image
+from ..design import Design
 from ..unit import Beats, Channel, Port, Unit, Workload
-from .setup import BuiltIn, Setup, loaded, rounding_parameters, tree_levels, weight_port
+from .setup import BuiltIn, Setup, loaded, weight_port
 
 _MAX_LENGTH = 4096
 _WORKLOAD_VALUES = 500_000

@@ -1,7 +1,6 @@
 """`mlp_lorenz`, `mlp_chen` and `mlp_rossler`: the folded MLP, which also runs any trained one."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,12 +12,23 @@ from ...golden.linear import sum_bits
 from ...golden.mlp import ACTIVATIONS, FixedMlp
 from ...golden.rounding import Probe
 from ...reports.records import Scalar
+from ...rtl.parameters import (
+    Bits,
+    Parameter,
+    dsp_count,
+    format_parameters,
+    memory_image,
+    rounding_parameters,
+    tanh_design,
+    tanh_dsps,
+    tanh_latency,
+    tree_levels,
+)
 from ...rtl.sources import sources
-from ..design import Bits, Design, Parameter, memory_image
+from ..design import Design
 from ..unit import Beats, Unit
 from .mlp_model import network
-from .setup import BuiltIn, Setup, format_parameters, loaded, rounding_parameters, tree_levels, weight_port
-from .tanh import tanh_design, tanh_latency
+from .setup import BuiltIn, Setup, Sizing, loaded, weight_port
 
 _MAX_VALUES = 4096
 PUBLISHED: dict[str, Scalar] = {
@@ -37,6 +47,7 @@ class Schedule:
 
     lanes: int
     program: np.ndarray
+    field_widths: list[int]
     words_of: tuple[np.ndarray, ...]
 
     def weight_words(self, fixed: FixedMlp) -> np.ndarray:
@@ -56,27 +67,33 @@ class Schedule:
 
 def schedule(sizes: tuple[int, ...], lanes: int, depth: int) -> Schedule:
     """`depth` is the clocks from a neuron's last word until a word can read its result."""
-    program: list[tuple[int, int, int]] = []
-    words_of, first_chunk, number = [], 0, 0
-    for inputs, neurons in pairwise(sizes):
+    program: list[tuple[int, ...]] = []
+    words_of, first_chunk = [], 0
+    for layer, (inputs, neurons) in enumerate(pairwise(sizes), 1):
         chunks = -(-inputs // lanes)
         if program:  # only the last chunk has to wait for the last neuron
-            program += [(0, 0, 0)] * max(depth - chunks, 0)
+            program += [(0,) * 5] * max(depth - chunks, 0)
         words_of.append(len(program) + np.arange(neurons * chunks).reshape(neurons, chunks))
-        for number in range(number + 1, number + neurons + 1):  # noqa: B020
-            program += [(number * (n == chunks - 1), first_chunk + n, n == 0) for n in range(chunks)]
+        for neuron in range(neurons):
+            place = (neuron % lanes, first_chunk + chunks + neuron // lanes) if layer < len(sizes) - 1 else (0, 0)
+            program += [(*place, layer * (n == chunks - 1), first_chunk + n, n == 0) for n in range(chunks)]
         first_chunk += chunks
-    return Schedule(lanes, np.array(program), tuple(words_of))
+    widths = [index_format(count).width for count in (lanes, first_chunk, len(sizes), first_chunk, 2)]
+    return Schedule(lanes, np.array(program), widths, tuple(words_of))
 
 
-def _build(setup: Setup, system: str) -> Unit:
-    net = network(setup, system)
+def _depth(fixed: FixedMlp, lanes: int) -> int:
+    return 4 + tree_levels(lanes) + (tanh_latency(fixed.tanh) if "tanh" in fixed.activations else 0)
+
+
+def _build(setup: Setup) -> Unit:
+    net = network(setup)
     fixed, sizes = net.fixed, net.mlp.sizes
     if sum(sizes) > _MAX_VALUES:
         raise ChaosError(f"the folded MLP takes {_MAX_VALUES} inputs and neurons in all, and this one has {sum(sizes)}")
     lanes, loadable = setup.integer("multipliers", 4, 1, 1024), setup.integer("loadable", 0, 0, 1)
     uses_tanh = "tanh" in fixed.activations
-    depth = 4 + tree_levels(lanes) + (tanh_latency(fixed.tanh) if uses_tanh else 0)
+    depth = _depth(fixed, lanes)
     plan, operand = schedule(sizes, lanes, depth), Format.union(*fixed.formats[:-1])
     words = plan.weight_words(fixed)
 
@@ -102,9 +119,8 @@ def _build(setup: Setup, system: str) -> Unit:
         **format_parameters(OPERAND=operand, WEIGHT=fixed.weight_format),
         **rounding_parameters(net.precision),
     }
-    fields = [index_format(int(plan.program[:, n].max()) + 1).width for n in range(3)]
     images = {
-        "program.hex": memory_image(plan.program, fields),
+        "program.hex": memory_image(plan.program, plan.field_widths),
         "weights.hex": memory_image(words, fixed.weight_format.width),
     }
     if uses_tanh:
@@ -128,7 +144,28 @@ def _build(setup: Setup, system: str) -> Unit:
     )
 
 
+def _sized(setup: Setup, budget: int) -> Sizing:
+    fixed = network(setup).fixed
+    each = dsp_count(fixed.weight_format.width, Format.union(*fixed.formats[:-1]).width)
+    shared = tanh_dsps(fixed.tanh) if "tanh" in fixed.activations else 0
+    options = [
+        Sizing(
+            {"multipliers": n},
+            n * each + shared,
+            len(schedule(fixed.sizes, n, _depth(fixed, n)).program) + _depth(fixed, n),
+        )
+        for n in {-(-inputs // chunks) for inputs in fixed.sizes[:-1] for chunks in range(1, inputs + 1)}
+        if n * each + shared <= budget
+    ]
+    if not options:
+        raise ChaosError(f"the folded MLP needs at least {each + shared} DSPs here, not {budget}")
+    return min(options, key=lambda option: (option.cycles, option.dsps))
+
+
 UNITS = {
-    f"mlp_{system}": BuiltIn(f"the published {name} oscillator on four multipliers", partial(_build, system=system))
-    for system, name in (("lorenz", "Lorenz"), ("chen", "Chen"), ("rossler", "Rössler"))
+    "mlp": BuiltIn("a trained MLP, folded", _build, listed=False, network="mlp", sized=_sized),
+    **{
+        f"mlp_{system}": BuiltIn(f"the published {name} oscillator, folded", _build, {"system": system}, network="mlp")
+        for system, name in (("lorenz", "Lorenz"), ("chen", "Chen"), ("rossler", "Rössler"))
+    },
 }

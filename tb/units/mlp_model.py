@@ -15,6 +15,7 @@ from ...reports.records import Curve, Plot
 from ..unit import Beats, Channel, Description, Port, Workload, rows_of
 from .setup import Setup
 
+SYSTEMS = ("chen", "lorenz", "rossler")
 STEPS = 30_000
 _PERIOD_STEPS = 2_000_000
 _ORBIT_MULTIPLICATIONS = 200_000_000  # keeps the search for a period short on a large network
@@ -86,10 +87,10 @@ class Network:
         return metrics, [Plot(title="Attractor", x_label=labels[0], y_label=labels[1], curves=curves)]
 
 
-def network(setup: Setup, system: str) -> Network:
-    """The model's network, or else the published one for `system`."""
+def network(setup: Setup) -> Network:
+    """The model's network, or else the published one that the parameter `system` names."""
     precision, arrays = setup.precision("1.1.30"), setup.arrays
-    mlp = Mlp.from_arrays(arrays) if arrays else published(system)
+    mlp = Mlp.from_arrays(arrays) if arrays else published(setup.choice("system", SYSTEMS))
     if arrays and "start" not in arrays:
         samples = arrays["samples"]
         return Network(mlp, fixed_mlp(mlp, precision, samples), precision, samples, None)

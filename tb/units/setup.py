@@ -10,10 +10,12 @@ import numpy as np
 from ...golden import model_file
 from ...golden.config import Config
 from ...golden.errors import ChaosError, unknown
+from ...golden.files import digest
 from ...golden.formats import Format, Overflow, Rounding, index_format
 from ...golden.precision import Precision
 from ...reports.records import Scalar
-from ..design import Bits, Parameter
+from ...rtl.parameters import Bits
+from ..cache import cached, code_hash
 from ..unit import Beats, Channel, Port, Unit
 from ..values import random_values
 
@@ -72,22 +74,30 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Sizing:
+    parameters: dict[str, int]
+    dsps: int  # DSP48E2 slices, at most
+    cycles: int
+
+
+@dataclass(frozen=True)
 class BuiltIn:
     summary: str
     build: Callable[[Setup], Unit]
+    defaults: Mapping[str, str] = field(default_factory=dict)  # parameters
+    listed: bool = True  # one that is not only runs model files
+    network: str | None = None  # units of one kind of network can stand in for each other
+    sized: Callable[[Setup, int], Sizing] | None = None  # its fastest form within so many DSPs
 
 
-def rounding_parameters(precision: Precision) -> dict[str, Parameter]:
-    return {"ROUNDING": precision.rounding.code, "WRAP": int(precision.overflow == Overflow.WRAP)}
+def generated(name: str, generate: Callable[[], str], *inputs: Any) -> dict[str, str]:
+    """A generator's output, cached under its `inputs` and our own code, since MyHDL takes seconds."""
 
+    def build(folder: Path) -> None:
+        (folder / name).write_text(generate())
 
-def format_parameters(**formats: Format) -> dict[str, Parameter]:
-    return {f"{name}_{key}": n for name, fmt in formats.items() for key, n in (("W", fmt.width), ("FRAC", fmt.frac))}
-
-
-def tree_levels(terms: int) -> int:
-    """Of crtl_sum_products' adder tree."""
-    return ((terms - 1).bit_length() + 1) // 2
+    parts = [part.tobytes() + repr(part.shape).encode() if isinstance(part, np.ndarray) else part for part in inputs]
+    return {name: (cached("generated", digest(name, code_hash(), *parts), build) / name).read_text()}
 
 
 def weight_port(data: Channel, words: np.ndarray, fmt: Format, loadable: bool) -> dict[str, Any]:

@@ -7,36 +7,16 @@ import numpy as np
 
 from ...golden.fixed import quantise, to_real
 from ...golden.rounding import Probe
-from ...golden.tanh import FixedTanh, fixed_tanh
+from ...golden.tanh import fixed_tanh
 from ...reports.records import Curve, Plot
+from ...rtl.parameters import rounding_parameters, tanh_design, tanh_latency
 from ...rtl.sources import sources
-from ..design import Bits, Design, Parameter, memory_image
+from ..design import Design
 from ..unit import Beats, Channel, Description, Port, Unit, Workload
-from .setup import BuiltIn, Setup, rounding_parameters
+from .setup import BuiltIn, Setup
 
 _MOST_POINTS = 2**20
 _PLOT_BINS = 512
-
-
-def tanh_design(tanh: FixedTanh, prefix: str = "TANH_") -> tuple[dict[str, Parameter], dict[str, bytes]]:
-    """The parameters and the memory image of a tanh, alone or inside another core."""
-    coefficients, widths = tanh.table.coefficients, tanh.widths
-    if tanh.published:  # one accumulator serves every power
-        widths = (max(widths),) * len(widths)
-    image = memory_image(coefficients, widths[0]) if tanh.published else memory_image(coefficients.T, widths)
-    parameters: dict[str, Parameter] = {
-        "DEGREE": tanh.degree,
-        "SEGMENT_BITS": tanh.segment_bits,
-        "OFFSET_W": tanh.table.offset_bits,
-        "GUARD": tanh.table.q.shift,
-        "COEFFICIENT_WS": Bits.packed(8, widths),
-        "TABLE": "tanh.hex",
-    }
-    return {prefix + name: value for name, value in parameters.items()}, {"tanh.hex": image}
-
-
-def tanh_latency(tanh: FixedTanh, product_register: bool = True) -> int:
-    return tanh.degree if tanh.published else 3 + tanh.degree * (1 + product_register)
 
 
 def _build(setup: Setup, horner: bool) -> Unit:
