@@ -5,7 +5,7 @@
 //     PROGRAM word: {first, chunk, layer, row, lane}. Multiply that chunk of LANES operands, numbered over all
 //                   layers; `first` starts a sum at the bias; a layer other than 0 ends it, and its result becomes
 //                   that lane of chunk `row`, or the next output.
-//     WEIGHTS word: LANES weights, element 0 lowest, and then the bias.
+//     WEIGHTS word: LANES weights, element 0 lowest. BIASES has a word for each too, and l_data is {bias, weights}.
 // The packed parameters have 16 bits for each layer, the input's first where it has an entry.
 // s_feedback takes the tail of [last input, last output] for the input. Reset zeroes both.
 // Latency: WORDS + 4 + ceil(log4(LANES)) + TANH_LATENCY, which is also the interval.
@@ -35,6 +35,7 @@ module crtl_mlp #(
     parameter integer             LOADABLE            = 0,
     parameter                     PROGRAM             = "",
     parameter                     WEIGHTS             = "",
+    parameter                     BIASES              = "",
     parameter integer             ADDR_W              = WORDS > 1 ? $clog2(WORDS) : 1,
     parameter integer             DATA_W              = {16'd0, WIDTHS[15:0]},
     parameter integer             INPUTS              = {16'd0, SIZES[15:0]},
@@ -72,7 +73,6 @@ module crtl_mlp #(
   localparam integer LANE_W = LANES > 1 ? $clog2(LANES) : 1;
   localparam integer LAYER_W = $clog2(LAYERS + 1);
   localparam integer PROGRAM_W = 1 + 2 * CHUNK_W + LAYER_W + LANE_W;
-  localparam integer DOT_W = WEIGHT_W + OPERAND_W + $clog2(LANES);
   localparam integer DOT_LATENCY = 1 + ($clog2(LANES) + 1) / 2;
   localparam integer TANH_LATENCY = TANH_DEGREE > 0 ? 3 + 2 * TANH_DEGREE : 0;
   localparam integer WRITE_LATENCY = DOT_LATENCY + 2 + TANH_LATENCY;
@@ -89,11 +89,12 @@ module crtl_mlp #(
   wire [CHUNK_W-1:0] chunk, row, write_row;
   wire [LAYER_W-1:0] ends_layer, write_layer;
   wire [LANE_W-1:0] lane, write_lane;
-  wire [(LANES+1)*WEIGHT_W-1:0] weights;
+  wire [LANES*WEIGHT_W-1:0] weights;
+  wire [ADDR_W-1:0] word_late;
   wire [LANES*OPERAND_W-1:0] operands;
   wire [DATA_W-1:0] last_result;
   wire signed [WEIGHT_W-1:0] bias;
-  wire signed [DOT_W-1:0] dot;
+  wire signed [SUM_W-1:0] dot;
   // verilator lint_off UNUSEDSIGNAL
   wire [(INPUTS+OUTPUTS)*DATA_W-1:0] history = {y_q, x_q};  // the oldest words of these two drop out
   wire [(OUTPUTS+1)*DATA_W-1:0] collected = {last_result, y_q};
@@ -110,13 +111,16 @@ module crtl_mlp #(
   crtl_memory #(.W(PROGRAM_W), .DEPTH(WORDS), .WRITABLE(0), .IMAGE(PROGRAM)) program_rom (
       .clk(clk), .write(1'b0), .write_addr({ADDR_W{1'b0}}), .write_data({PROGRAM_W{1'b0}}),
       .read(1'b1), .read_addr(word_d), .read_data({first, chunk, ends_layer, row, lane}));
-  crtl_memory #(.W((LANES + 1) * WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weight_ram (
-      .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
+  crtl_memory #(.W(LANES * WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weight_ram (
+      .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data[LANES*WEIGHT_W-1:0]),
       .read(1'b1), .read_addr(word_q), .read_data(weights));
-  crtl_sum_products #(.N(LANES), .A_W(WEIGHT_W), .B_W(OPERAND_W)) products (
-      .clk(clk), .en(1'b1), .a(weights[LANES*WEIGHT_W-1:0]), .b(operands), .sum(dot));
-  crtl_delay #(.W(WEIGHT_W), .CYCLES(DOT_LATENCY)) bias_delay (
-      .clk(clk), .rst(1'b0), .en(1'b1), .d(weights[LANES*WEIGHT_W+:WEIGHT_W]), .q(bias));
+  crtl_sum_products #(.N(LANES), .A_W(WEIGHT_W), .B_W(OPERAND_W), .SUM_W(SUM_W)) products (
+      .clk(clk), .en(1'b1), .a(weights), .b(operands), .sum(dot));
+  crtl_delay #(.W(ADDR_W), .CYCLES(DOT_LATENCY)) bias_delay (
+      .clk(clk), .rst(1'b0), .en(1'b1), .d(word_q), .q(word_late));
+  crtl_memory #(.W(WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(BIASES)) bias_ram (
+      .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data[LANES*WEIGHT_W+:WEIGHT_W]),
+      .read(1'b1), .read_addr(word_late), .read_data(bias));
   crtl_delay #(.CYCLES(DOT_LATENCY + 1)) first_delay (.clk(clk), .rst(1'b0), .en(1'b1), .d(first), .q(first_late));
   crtl_delay #(.W(CHUNK_W + LANE_W), .CYCLES(WRITE_LATENCY)) place_delay (
       .clk(clk), .rst(1'b0), .en(1'b1), .d({row, lane}), .q({write_row, write_lane}));

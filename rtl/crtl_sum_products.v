@@ -6,7 +6,7 @@ module crtl_sum_products #(
     parameter integer N     = 4,
     parameter integer A_W   = 19,
     parameter integer B_W   = 19,
-    parameter integer SUM_W = A_W + B_W + $clog2(N)
+    parameter integer SUM_W = A_W + B_W + $clog2(N)  // fewer, down to A_W + B_W, gives the sum's low bits
 ) (
     input  wire                    clk,
     input  wire                    en,
@@ -16,8 +16,8 @@ module crtl_sum_products #(
 );
   localparam integer LEVELS = ($clog2(N) + 1) / 2;
 
-  // verilator lint_off WIDTHEXPAND
-  // Signed operands extend to the width of their sum.
+  // verilator lint_off WIDTH
+  // Signed operands extend, or wrap, to the width of their sum.
   genvar level, i, k;
   generate
     for (level = 0; level <= LEVELS; level = level + 1) begin : g_level
@@ -41,7 +41,7 @@ module crtl_sum_products #(
       end
     end
   endgenerate
-  // verilator lint_on WIDTHEXPAND
+  // verilator lint_on WIDTH
 
   assign sum = g_level[LEVELS].g_node[0].value_q;
 endmodule

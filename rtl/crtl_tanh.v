@@ -48,16 +48,17 @@ module crtl_tanh #(
   wire [SEGMENT_W-1:0] segment;
   reg  [SEGMENT_W-1:0] segment_q;
   wire [OFFSET_W-1:0] offset;
-  wire [WORD_W-1:0] word;
+  reg  [WORD_W-1:0] word;
   wire [OUT_W-1:0] rounded;
+
+  // In logic, since a block RAM's output is too slow to feed a multiplier.
+  (* romstyle = "logic" *) reg [WORD_W-1:0] coefficients[0:(1<<SEGMENT_BITS)-1];
+  initial if (TABLE != "") $readmemh(TABLE, coefficients);
 
   crtl_pipeline_control #(.LATENCY(3 + DEGREE * STEP)) control (
       .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .m_valid(m_valid), .m_ready(m_ready));
   crtl_tanh_split #(.IN_W(IN_W), .SEGMENT_BITS(SEGMENT_BITS), .OFFSET_W(OFFSET_W)) split (
       .x(s_data), .negative(negative), .segment(segment), .offset(offset));
-  crtl_memory #(.W(WORD_W), .DEPTH(1 << SEGMENT_BITS), .WRITABLE(0), .IMAGE(TABLE)) coefficients (
-      .clk(clk), .write(1'b0), .write_addr({SEGMENT_W{1'b0}}), .write_data({WORD_W{1'b0}}),
-      .read(en), .read_addr(segment_q), .read_data(word));
   crtl_delay #(.W(1), .CYCLES(2 + DEGREE * STEP)) sign_delay (
       .clk(clk), .rst(1'b0), .en(en), .d(negative), .q(negative_late));
 
@@ -104,6 +105,7 @@ module crtl_tanh #(
   always @(posedge clk)
     if (en) begin
       segment_q <= segment;
+      word <= coefficients[segment_q];
       m_data <= rounded;
     end
 endmodule

@@ -44,7 +44,7 @@ FAMILIES = {
     "xcu": Family(f"{_XILINX_COMMAND} xcu", "+/xilinx/cells_sim.v", _XILINX),
     "xc7": Family(f"{_XILINX_COMMAND} xc7", "+/xilinx/cells_sim.v", _XILINX),
     "max10": Family(
-        "synth_intel -family max10 -run :map_bram; read_verilog -lib m9k.v; memory_libmap -lib m9k.txt; "
+        "synth_intel -family max10 -run :map_bram; read_verilog -lib m9k.v; memory_libmap -lib m9k.txt -logic-cost-rom 0.125; "
         "synth_intel -family max10 -run map_ffram:",
         "+/intel/max10/cells_sim.v",
         {
@@ -159,5 +159,6 @@ def _route(design: Bundle, folder: Path, wrapper: str, _version: str, arguments:
     if status:
         raise ChaosError(f"nextpnr failed: {first_error(log)}")
     report = json.loads((folder / "report.json").read_text())
-    path = [step["to"]["cell"] for step in report["critical_paths"][0]["path"]]
+    steps = report["critical_paths"][0]["path"]
+    path = [steps[0]["from"]["cell"], steps[-1]["to"]["cell"]]
     return {"fmax_mhz": round(min(clock["achieved"] for clock in report["fmax"].values()), 2), "critical_path": path}

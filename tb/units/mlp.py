@@ -14,6 +14,7 @@ from ...golden.rounding import Probe
 from ...reports.records import Scalar
 from ...rtl.parameters import (
     Bits,
+    bits_for,
     Parameter,
     dsp_count,
     format_parameters,
@@ -86,6 +87,15 @@ def _depth(fixed: FixedMlp, lanes: int) -> int:
     return 4 + tree_levels(lanes) + (tanh_latency(fixed.tanh) if "tanh" in fixed.activations else 0)
 
 
+def _sum_width(fixed: FixedMlp, operand: Format) -> int:
+    """With weights that cannot change, the bounds on the sums need fewer bits. Partial sums may wrap."""
+    peak = max(
+        (np.abs(w[:, :-1]).sum(axis=1, dtype=object) * -fmt.with_frac(operand.frac).min_raw + (np.abs(w[:, -1]).astype(object) << operand.frac)).max()
+        for w, fmt in zip(fixed.weights, fixed.formats, strict=False)
+    )
+    return max(bits_for(-peak, peak), fixed.weight_format.width + operand.width)
+
+
 def _build(setup: Setup) -> Unit:
     net = network(setup)
     fixed, sizes = net.fixed, net.mlp.sizes
@@ -112,16 +122,18 @@ def _build(setup: Setup) -> Unit:
         "ACTIVATIONS": Bits.packed(16, [ACTIVATIONS.index(name) for name in fixed.activations]),
         "LANES": lanes,
         "WORDS": len(words),
-        "SUM_W": sum_bits(fixed.weight_format, operand, max(max(sizes[:-1]) + 1, lanes)),
+        "SUM_W": sum_bits(fixed.weight_format, operand, max(sizes[:-1]) + 1) if loadable else _sum_width(fixed, operand),
         "LOADABLE": loadable,
         "PROGRAM": "program.hex",
         "WEIGHTS": "weights.hex",
+        "BIASES": "biases.hex",
         **format_parameters(OPERAND=operand, WEIGHT=fixed.weight_format),
         **rounding_parameters(net.precision),
     }
     images = {
         "program.hex": memory_image(plan.program, plan.field_widths),
-        "weights.hex": memory_image(words, fixed.weight_format.width),
+        "weights.hex": memory_image(words[:, :-1], fixed.weight_format.width),
+        "biases.hex": memory_image(words[:, -1:], fixed.weight_format.width),
     }
     if uses_tanh:
         tanh_parameters, table = tanh_design(fixed.tanh)
