@@ -8,7 +8,7 @@ import sys
 import typer
 
 from ..golden.errors import ChaosError
-from . import compare, doctor, export, listing, parse, regress, replay, report, series, sweep, synth, train
+from . import compare, doctor, export, init, listing, parse, regress, replay, report, series, sweep, synth, train
 
 app = typer.Typer(
     help="Bit-exact verification of fixed-point neural hardware.\n\n"
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 _VERIFY = regress.regress, replay.replay, sweep.sweep
 _COST = synth.synth, parse.parse, export.export, report.report, compare.compare
-for _command in (*_VERIFY, *_COST, series.series, doctor.doctor):
+for _command in (init.init, *_VERIFY, *_COST, series.series, doctor.doctor):
     app.command()(_command)
 app.command("list")(listing.list_units)
 app.add_typer(train.app, name="train")

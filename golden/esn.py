@@ -32,42 +32,49 @@ class Esn:
     w_res: np.ndarray
     w_out: np.ndarray  # the weight of u, then one for each neuron
     leak: float
+    bias: np.ndarray | None = None  # one for each neuron, then the readout's
 
     def __post_init__(self) -> None:
         n = self.w_in.size
         if (self.w_in.shape, self.w_res.shape, self.w_out.shape) != ((n,), (n, n), (n + 1,)):
             raise ChaosError(f"an ESN of {n} neurons needs a {n} x {n} reservoir and {n + 1} readout weights")
+        if self.bias is not None and self.bias.shape != (n + 1,):
+            raise ChaosError(f"an ESN of {n} neurons needs {n + 1} biases, the last for the readout")
         if not 0 < self.leak <= 1:
             raise ChaosError(f"the leak rate must be above 0 and at most 1, not {self.leak}")
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(arrays["w_in"], arrays["w_res"], arrays["w_out"], float(arrays["leak"]))
+        return cls(arrays["w_in"], arrays["w_res"], arrays["w_out"], float(arrays["leak"]), arrays.get("bias"))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: np.asarray(value) for name, value in vars(self).items()}
+        return {name: np.asarray(value) for name, value in vars(self).items() if value is not None}
 
     def features(self, u: np.ndarray, activation: Activation = np.tanh) -> Iterator[np.ndarray]:
         """[u, s] for each step from a cleared state, in chunks so that memory stays flat."""
         state = np.zeros(len(self.w_in))
         for start in range(0, len(u), _CHUNK):
             chunk = u[start : start + _CHUNK]
-            rows = np.c_[chunk, np.outer(chunk, self.w_in)]
+            rows = np.c_[chunk, np.outer(chunk, self.w_in) + self.offsets[:-1]]
             for row in rows[:, 1:]:
                 row[:] = state = self._advance(state, row, activation)
             yield rows
 
     def __call__(self, u: np.ndarray, activation: Activation = np.tanh) -> np.ndarray:
-        return np.concatenate([rows @ self.w_out for rows in self.features(u, activation)])
+        return np.concatenate([rows @ self.w_out + self.offsets[-1] for rows in self.features(u, activation)])
 
     def free_run(self, warm_up: np.ndarray, steps: int, activation: Activation = np.tanh) -> np.ndarray:
         """The `steps` outputs that follow those for `warm_up`."""
         *_, rows = self.features(warm_up, activation)
-        state, y, out = rows[-1, 1:], rows[-1] @ self.w_out, np.empty(steps)
+        state, y, out = rows[-1, 1:], rows[-1] @ self.w_out + self.offsets[-1], np.empty(steps)
         for n in range(steps):
-            state = self._advance(state, self.w_in * y, activation)
-            out[n] = y = self.w_out[0] * y + self.w_out[1:] @ state
+            state = self._advance(state, self.w_in * y + self.offsets[:-1], activation)
+            out[n] = y = self.w_out[0] * y + self.w_out[1:] @ state + self.offsets[-1]
         return out
+
+    @property
+    def offsets(self) -> np.ndarray:
+        return np.zeros(len(self.w_out)) if self.bias is None else self.bias
 
     def _advance(self, state: np.ndarray, drive: np.ndarray, activation: Activation) -> np.ndarray:
         return state + self.leak * (activation(drive + self.w_res @ state) - state)
@@ -114,6 +121,7 @@ class FixedEsn:
     blend: Blend
     to_pre: Quantiser
     to_out: Quantiser
+    bias: np.ndarray | None = None  # raw, one for each row of `weights`
 
     @property
     def size(self) -> int:
@@ -143,15 +151,16 @@ class FixedEsn:
         if not u.shape == clear.shape == free.shape == (len(u),):
             raise ValueError("u, clear and free must be vectors of one length")
         operand = self.operand_format
-        bits = sum_bits(self.weight_format, operand, self.size + 1)
+        bits = sum_bits(self.weight_format, operand, self.size + 2)
+        bias = np.zeros(self.size + 1, np.int64) if self.bias is None else self.bias
         span = Format.union(self.format("state"), self.format("act"))
         blend_bits = span.width + self.format("leak").width + 2
         limbs = max(self.to_pre.limbs(bits), self.to_out.limbs(bits), self.blend.q.limbs(blend_bits))
         shifts = operand.frac - self.format("in").frac, operand.frac - self.format("state").frac
         neurons, out = state.neurons.copy(), np.empty(len(u), np.int64)
         tallies = _run(
-            (*self._sparse, self.weights[:-1, 0].copy(), self.weights[-1]),
-            (self.leak, *shifts),
+            (*self._sparse, self.weights[:-1, 0].copy(), self.weights[-1], bias),
+            (self.leak, operand.frac, *shifts),
             (self.to_pre, self.to_out),
             self.tanh.table,
             self.tanh.widths,
@@ -173,7 +182,7 @@ class FixedEsn:
 @kernel
 def _run(
     weights: Any,
-    constants: tuple[int, int, int],
+    constants: tuple[int, int, int, int],
     quantisers: tuple[Quantiser, Quantiser],
     table: Table,
     widths: tuple[int, ...],
@@ -183,8 +192,8 @@ def _run(
     inputs: Any,
     out: np.ndarray,
 ) -> tuple[Tally, ...]:
-    starts, columns, values, w_in, w_out = weights
-    leak, u_shift, s_shift = constants
+    starts, columns, values, w_in, w_out, bias = weights
+    leak, one_shift, u_shift, s_shift = constants
     (s, y), (u, clear, free) = state, inputs
     pre = np.empty(len(s), np.int64)
     seen_pre = seen_act = seen_state = seen_out = NOTHING_SEEN
@@ -196,11 +205,13 @@ def _run(
             total = lift(0, limbs)
             for k in range(starts[i], starts[i + 1]):
                 total += lift(values[k], limbs) * s[columns[k]]
-            pre[i], seen_pre = settle((total << s_shift) + drive * w_in[i], quantisers[0], seen_pre)
+            total = (total << s_shift) + drive * w_in[i] + (lift(bias[i], limbs) << one_shift)
+            pre[i], seen_pre = settle(total, quantisers[0], seen_pre)
         for i in range(len(s)):
             act, seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
             s[i], seen_state = blend_of(s[i], act, leak, blend, limbs, seen_state)
-        y, seen_out = settle((exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0], quantisers[1], seen_out)
+        total = (exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0] + (lift(bias[-1], limbs) << one_shift)
+        y, seen_out = settle(total, quantisers[1], seen_out)
         out[n] = y
     return seen_pre, seen_act, seen_state, seen_out
 
@@ -210,9 +221,11 @@ def fixed_esn(esn: Esn, precision: Precision, published_tanh: bool = False) -> F
     port, size = precision.port("in"), len(esn.w_in)
     if precision.forced.get("out", port.format) != port.format:
         raise ChaosError("an ESN can feed its output back, so 'in' and 'out' share one format; set both")
-    tensors = [precision.tensor(name, getattr(esn, name)) for name in ("w_in", "w_res", "w_out")]
+    # A bias is the weight of a constant input, so it shares a tensor with the weights of u.
+    values = np.r_[esn.w_in, esn.offsets[:-1]], esn.w_res, np.r_[esn.w_out, esn.offsets[-1]]
+    tensors = [precision.tensor(*pair) for pair in zip(("w_in", "w_res", "w_out"), values, strict=True)]
     weight_format, (w_in, w_res, w_out) = aligned(*tensors)
-    weights = np.vstack([np.c_[w_in, w_res], w_out])
+    weights, bias = np.vstack([np.c_[w_in[:size], w_res], w_out[:-1]]), np.r_[w_in[size:], w_out[-1]]
     leak_format = precision.choose("leak", Format.covering(0, 1, precision.frac("leak", "state")))
     leak_precision = Precision(leak_format, forced={"leak": leak_format})
     leak_node, leak = leak_precision.tensor("leak", np.array([esn.leak]), "state")
@@ -227,6 +240,7 @@ def fixed_esn(esn: Esn, precision: Precision, published_tanh: bool = False) -> F
             for u, s in zip(port.fitted, state.fitted, strict=True)
         ]
         (low, high), frac = row_bounds(weights, *ends), weight_format.frac + operand.frac
+        low, high = (end + (bias.astype(object) << operand.frac) for end in (low, high))
         pre, to_pre = precision.result("pre", "activations", (low[:-1].min(), high[:-1].max()), frac)
         tanh = fixed_tanh(precision, pre.format, "act", "activations", published_tanh)
         assumed = state.fitted
@@ -235,4 +249,5 @@ def fixed_esn(esn: Esn, precision: Precision, published_tanh: bool = False) -> F
             break
     out, to_out = precision.result("out", "ports", (low[-1], high[-1]), frac, default=port.format)
     nodes = (port, *(node for node, _ in tensors), leak_node, pre, tanh.node, state, out)
-    return FixedEsn(weights, weight_format, int(leak[0]), {n.name: n for n in nodes}, tanh, blend, to_pre, to_out)
+    parts = {node.name: node for node in nodes}, tanh, blend, to_pre, to_out
+    return FixedEsn(weights, weight_format, int(leak[0]), *parts, None if esn.bias is None else bias)

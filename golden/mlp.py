@@ -92,6 +92,20 @@ def loop_inputs(start: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     return windows[:: outputs.shape[1]][: len(outputs)]
 
 
+def attractor(mlp: Mlp, start: np.ndarray) -> np.ndarray:
+    """Inputs along the float orbit, once it has settled."""
+    return loop_inputs(start, mlp.orbit(start, 5000))[500:]
+
+
+def operating_inputs(mlp: Mlp, arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+    """A model's `samples` or, for an oscillator with a `start`, its attractor and the box around it: at few bits
+    the orbit strays."""
+    if "start" not in arrays:
+        return arrays["samples"]
+    box = np.random.default_rng(0).uniform(-1, 1, (2000, mlp.sizes[0]))
+    return np.vstack([attractor(mlp, arrays["start"]), box, np.sign(box)])
+
+
 def _codes(activations: tuple[str, ...]) -> np.ndarray:
     return np.array([ACTIVATIONS.index(name) for name in activations])
 

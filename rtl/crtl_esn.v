@@ -2,7 +2,8 @@
 
 // Echo state network on one shared dot product, a neuron at a time:
 //     s = s + leak * (tanh(w_in * u + w_res * s) - s)        y = w_out . [u, s]
-// Word n of the weights is neuron n's [w_in, w_res], element 0 lowest, and word N is w_out.
+// Word n of the weights is neuron n's [w_in, w_res], element 0 lowest, and word N is w_out. With BIASED, each
+// word ends with a bias.
 // s_clear zeroes the state before its step; s_free takes the last y for u. Reset zeroes both.
 // Latency: (N - 1) * PACE + 2 * ceil(log4(N)) + TANH_LATENCY + 13, which is also the interval.
 // PACE is 1 for crtl_tanh and TANH_DEGREE for crtl_tanh_horner.
@@ -30,6 +31,7 @@ module crtl_esn #(
     parameter                     TANH_TABLE          = "",
     parameter integer             ROUNDING            = 2,
     parameter integer             WRAP                = 0,
+    parameter integer             BIASED              = 0,
     parameter integer             LOADABLE            = 0,
     parameter                     WEIGHTS             = "",
     parameter integer             ADDR_W              = $clog2(N + 1)
@@ -46,14 +48,14 @@ module crtl_esn #(
     input  wire                      l_valid,
     output wire                      l_ready,
     input  wire [        ADDR_W-1:0] l_addr,
-    input  wire [(N+1)*WEIGHT_W-1:0] l_data,
+    input  wire [(N+1+BIASED)*WEIGHT_W-1:0] l_data,
 
     output wire              m_valid,
     input  wire              m_ready,
     output wire [DATA_W-1:0] m_data
 );
   localparam integer DOT_W = WEIGHT_W + STATE_W + $clog2(N);
-  localparam integer DRIVE_W = WEIGHT_W + DATA_W;
+  localparam integer DRIVE_W = WEIGHT_W + DATA_W + BIASED;
   localparam integer DOT_LATENCY = 1 + ($clog2(N) + 1) / 2;
   localparam integer INDEX_W = N > 1 ? $clog2(N) : 1;
   localparam integer LAST_NEURON = N - 1;
@@ -69,10 +71,14 @@ module crtl_esn #(
   reg [STATE_W-1:0] state[0:N-1];
 
   wire start, finish, dot_valid, act_valid, write;
-  wire [(N+1)*WEIGHT_W-1:0] row;
+  wire [(N+1+BIASED)*WEIGHT_W-1:0] row;
   wire [N*STATE_W-1:0] operands;
   wire signed [DOT_W-1:0] dot;
-  wire signed [DRIVE_W-1:0] drive = $signed(row[WEIGHT_W-1:0]) * u_q;
+  wire signed [WEIGHT_W-1:0] bias = BIASED != 0 ? row[(N+BIASED)*WEIGHT_W+:WEIGHT_W] : {WEIGHT_W{1'b0}};
+  // verilator lint_off WIDTHEXPAND
+  // Signed operands extend to the width of their sum.
+  wire signed [DRIVE_W-1:0] drive = $signed(row[WEIGHT_W-1:0]) * u_q + (bias <<< DATA_FRAC);
+  // verilator lint_on WIDTHEXPAND
   wire signed [DRIVE_W-1:0] drive_late;
   wire [STATE_W-1:0] next_state;
 
@@ -123,7 +129,7 @@ module crtl_esn #(
     end
   endgenerate
 
-  crtl_memory #(.W((N + 1) * WEIGHT_W), .DEPTH(N + 1), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weights (
+  crtl_memory #(.W((N + 1 + BIASED) * WEIGHT_W), .DEPTH(N + 1), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weights (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
       .read(neuron_row || phase_q == OUTPUT), .read_addr(row_q), .read_data(row));
   crtl_sum_products #(.N(N), .A_W(WEIGHT_W), .B_W(STATE_W)) products (

@@ -9,8 +9,9 @@
 //     lane input   {valid, select, w_in}         finish the row whose last term that accumulator had 3 words ago;
 //                                                a select of GROUP is an empty row
 //     lane output  {last, w_out}                 the readout weight of the neuron finished 6 + TANH_LATENCY words ago
-// Lane 0's output field holds the readout weight of u in word 0 and the leak rate in word 1, and its `last` ends
-// the step. l_addr is {field, word}; a load also clears the state.
+//     lane bias    {bias}                        with BIASED, after all the other fields, in step with the input field
+// Lane 0's output field holds the readout weight of u in word 0 and the leak rate in word 1. Its `last` ends the
+// step, and with BIASED that word holds the readout's bias. l_addr is {field, word}; a load also clears the state.
 // Latency: the number of the word with `last`, plus 4, which is also the interval.
 module crtl_esn_small #(
     parameter integer             LANES               = 2,
@@ -42,8 +43,9 @@ module crtl_esn_small #(
     parameter                     TANH_TABLE          = "",
     parameter integer             ROUNDING            = 2,
     parameter integer             WRAP                = 0,
+    parameter integer             BIASED              = 0,
     parameter                     PROGRAM             = "",
-    parameter integer             FIELDS              = LANES * (GROUP + 2),
+    parameter integer             FIELDS              = LANES * (GROUP + 2 + BIASED),
     parameter integer             ADDR_W              = $clog2(FIELDS) + WORD_W
 ) (
     input wire clk,
@@ -84,7 +86,7 @@ module crtl_esn_small #(
 
   wire start;
   wire [FIELDS*FIELD_W-1:0] word;
-  wire [W_OUT_W+DATA_W-1:0] u_term;
+  wire signed [W_OUT_W+DATA_W-1:0] u_term;
   wire load = l_valid && l_ready;
   wire finish = live_q[2] && word_q[OUTPUT_FIELD+W_OUT_W];
   wire at_word_0 = live_q[2] && !live_q[3];
@@ -119,7 +121,8 @@ module crtl_esn_small #(
       reg [STATE_W-1:0] state[0:(1<<SLOT_W)-1];
       reg valid_q, product_valid_q;
       reg signed [DOT_W-1:0] recurrent_q;
-      reg signed [W_IN_W+DATA_W-1:0] drive_q;
+      reg signed [W_IN_W+DATA_W+BIASED-1:0] drive_q;
+      wire signed [W_IN_W-1:0] bias = BIASED != 0 ? word_q[(MACS+2*LANES+lane)*FIELD_W*BIASED+:W_IN_W] : 0;
       reg signed [W_OUT_W+STATE_W-1:0] product_q;
       reg signed [READOUT_W-1:0] readout_q;
       wire signed [READOUT_W-1:0] total;  // of this lane and those before it
@@ -131,7 +134,7 @@ module crtl_esn_small #(
       assign sums[GROUP] = {DOT_W{1'b0}};
 
       crtl_esn_neuron #(
-          .DOT_W(DOT_W), .DOT_FRAC(W_RES_FRAC + STATE_FRAC), .DRIVE_W(W_IN_W + DATA_W),
+          .DOT_W(DOT_W), .DOT_FRAC(W_RES_FRAC + STATE_FRAC), .DRIVE_W(W_IN_W + DATA_W + BIASED),
           .DRIVE_FRAC(W_IN_FRAC + DATA_FRAC), .PRE_W(PRE_W), .PRE_FRAC(PRE_FRAC), .ACT_W(ACT_W), .ACT_FRAC(ACT_FRAC),
           .STATE_W(STATE_W), .STATE_FRAC(STATE_FRAC), .LEAK_W(LEAK_W), .LEAK_FRAC(LEAK_FRAC),
           .TANH_DEGREE(TANH_DEGREE), .TANH_SEGMENT_BITS(TANH_SEGMENT_BITS), .TANH_OFFSET_W(TANH_OFFSET_W),
@@ -145,7 +148,7 @@ module crtl_esn_small #(
       always @(posedge clk) begin
         valid_q <= !rst && live_q[2] && word_q[AT+W_IN_W+SELECT_W];
         recurrent_q <= empty_q ? {DOT_W{1'b0}} : sums[select];
-        drive_q <= $signed(word_q[AT+:W_IN_W]) * u_q;
+        drive_q <= $signed(word_q[AT+:W_IN_W]) * u_q + (bias <<< DATA_FRAC);
         product_q <= $signed(word_q[AT+FIELD_W+:W_OUT_W]) * $signed(next_state);
         product_valid_q <= write;
         if (write) state[written_q] <= next_state;
@@ -189,12 +192,15 @@ module crtl_esn_small #(
       end
     end
   endgenerate
+
+  wire signed [W_OUT_W-1:0] out_bias = BIASED != 0 ? word[OUTPUT_FIELD+:W_OUT_W] : 0;  // a clock before word_q has it
+  wire signed [W_OUT_W+DATA_W+BIASED-1:0] direct = u_term + (out_bias <<< DATA_FRAC);
   // verilator lint_on WIDTHEXPAND
 
   crtl_add_round #(
-      .A_W(READOUT_W), .A_FRAC(W_OUT_FRAC + STATE_FRAC), .B_W(W_OUT_W + DATA_W), .B_FRAC(W_OUT_FRAC + DATA_FRAC),
+      .A_W(READOUT_W), .A_FRAC(W_OUT_FRAC + STATE_FRAC), .B_W(W_OUT_W + DATA_W + BIASED), .B_FRAC(W_OUT_FRAC + DATA_FRAC),
       .OUT_W(DATA_W), .OUT_FRAC(DATA_FRAC), .ROUNDING(ROUNDING), .WRAP(WRAP)
-  ) readout (.clk(clk), .a(g_lane[LANES-1].total), .b(u_term), .take(finish), .clear(rst), .y(m_data));
+  ) readout (.clk(clk), .a(g_lane[LANES-1].total), .b(direct), .take(finish), .clear(rst), .y(m_data));
 endmodule
 
 `default_nettype wire

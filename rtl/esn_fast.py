@@ -161,6 +161,9 @@ class _Builder(Netlist):
     def product(self, a: Any, b: Any) -> Any:
         return self.made(multiply, signed(len(a) + len(b)), self.clk, True, a, b)
 
+    def plus(self, a: Any, b: Any) -> Any:
+        return self.made(add, signed(max(len(a), len(b)) + 1), a, b)
+
     def mac(self, rows: np.ndarray, bits: int) -> Any:
         weights, operands, firsts = {}, {}, {}
         for row in rows:
@@ -184,6 +187,11 @@ class _Builder(Netlist):
             sums[macs[np.setdiff1d(rows, busy)[0]]] = self.table({}, signed(bits))
         recurrent = self.select({at: sums[macs[row]] for at, row in due.items()}, bits)
         drive = self.product(self.constants({at: fixed.weights[row, 0] for at, row in due.items()}), self.u)
+        if fixed.bias is not None:
+            drive = self.plus(
+                drive,
+                self.constants({at + 1: int(fixed.bias[row]) << fixed.format("in").frac for at, row in due.items()}),
+            )
         leaking = self.write_delay - _SELECT - 4
         old = self.select({at + leaking: self.states[row] for at, row in due.items()}, self.state_bits)
         frac, fresh = fixed.weight_format.frac, signed(self.state_bits)
@@ -247,6 +255,11 @@ def generate(fixed: FixedEsn, precision: Precision, packing: Packing) -> str:
         weight = int(fixed.weights[-1, 0])
         weight_bits, y = bits_for(weight, weight), vector(data.width)
         u_term = signed(weight_bits + data.width)
+        direct = (
+            u_term
+            if fixed.bias is None
+            else net.plus(u_term, net.constants({net.last - 1: int(fixed.bias[-1]) << data.frac}))
+        )
         serial = {
             "clk": clk,
             "start": net.constants({0: 1}, bit()),
@@ -256,13 +269,13 @@ def generate(fixed: FixedEsn, precision: Precision, packing: Packing) -> str:
         sizes = {
             "A_W": len(total),
             "A_FRAC": frac + fixed.format("state").frac,
-            "B_W": len(u_term),
+            "B_W": len(direct),
             "B_FRAC": frac + data.frac,
         }
         rounding = sizes | format_parameters(OUT=data) | rounding_parameters(precision)
         control = {"clk": clk, "rst": rst, "s_valid": s_valid, "l_valid": "1'b0", "m_ready": m_ready, "finish": finish}
         handshake = {"s_ready": s_ready, "l_ready": bit(), "m_valid": m_valid, "start": start}
-        terms = {"clk": clk, "a": total, "b": u_term, "take": finish, "clear": rst}
+        terms = {"clk": clk, "a": total, "b": direct, "take": finish, "clear": rst}
         net.place(assign, y, m_data)
         net.place(_sequence, clk, rst, start, net.last, net.step, finish)
         net.place(_accept, clk, rst, start, s_data, s_clear, s_free, y, net.u, wipe)

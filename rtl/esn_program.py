@@ -30,7 +30,7 @@ class Core:
 
     @property
     def fields(self) -> int:
-        return self.macs + 2 * self.lanes
+        return self.macs + (2 + (self.fixed.bias is not None)) * self.lanes
 
     @property
     def readout_delay(self) -> int:
@@ -77,6 +77,7 @@ class Core:
         """[word, field], as Python integers."""
         packing, weights = self.pack(network), network.weights
         words = np.zeros((self.last_word(packing) + 1, self.fields), object)
+        bias = np.zeros(len(weights), np.int64) if network.bias is None else network.bias
         places = (packing.lane << self.slot_bits | packing.slot).astype(object) << self.width("w_res")
         for row, (lane, mac, end) in enumerate(np.c_[packing.lane, packing.mac, packing.end].tolist()):
             if len(columns := np.flatnonzero(weights[row, 1:])):
@@ -86,8 +87,10 @@ class Core:
             at, field = end + _SELECT_DELAY, self.macs + 2 * lane
             words[at, field] = 1 << self.valid_bit | mac << self.width("w_in") | self._bits("w_in", weights[row, 0])
             words[at + self.readout_delay, field + 1] = self._bits("w_out", weights[-1, 1 + row])
+            if self.fixed.bias is not None:
+                words[at, self.macs + 2 * self.lanes + lane] = self._bits("w_in", bias[row])
         words[0, self.macs + 1], words[1, self.macs + 1] = self._bits("w_out", weights[-1, 0]), network.leak
-        words[-1, self.macs + 1] = 1 << self.width("w_out")
+        words[-1, self.macs + 1] = 1 << self.width("w_out") | self._bits("w_out", bias[-1])
         return words
 
     def decode(self, words: np.ndarray) -> FixedEsn:
@@ -96,13 +99,17 @@ class Core:
         first_of_lane = np.cumsum([0, *map(len, finishes)])
         weights = np.zeros((first_of_lane[-1] + 1,) * 2, np.int64)
         weights[-1, 0] = self._weight("w_out", words[0, self.macs + 1])
+        bias = np.full(len(weights), self._weight("w_out", words[-1, self.macs + 1]))
         for row, (lane, at) in enumerate((lane, at) for lane, times in enumerate(finishes) for at in times):
             control, readout = words[at, self.macs + 2 * lane], words[at + self.readout_delay, self.macs + 2 * lane + 1]
             weights[row, 0], weights[-1, 1 + row] = self._weight("w_in", control), self._weight("w_out", readout)
+            bias[row] = self._weight("w_in", words[at, lane - self.lanes])
             mac = control % (1 << self.valid_bit) >> self.width("w_in")
             for term in words[at - _SELECT_DELAY :: -1, lane * self.group + mac] if mac < self.group else ():
                 source, slot = divmod(term % (1 << self.first_bit) >> self.width("w_res"), 1 << self.slot_bits)
                 weights[row, 1 + first_of_lane[source] + slot] += self._weight("w_res", term)
                 if term >> self.first_bit & 1:
                     break
-        return replace(self.fixed, weights=weights, leak=words[1, self.macs + 1])
+        return replace(
+            self.fixed, weights=weights, leak=words[1, self.macs + 1], bias=None if self.fixed.bias is None else bias
+        )

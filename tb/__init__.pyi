@@ -1,7 +1,11 @@
 from .budget import fastest as fastest
+from .cocotb_io import FixedPort as FixedPort
+from .cocotb_io import Scoreboard as Scoreboard
+from .cocotb_io import Source as Source
 from .executor import Workers as Workers
 from .exporting import built_core as built_core
 from .exporting import export as export
+from .project.scaffold import init as init
 from .regression import regress as regress
 from .regression import replay as replay
 from .sweeping import sweep as sweep

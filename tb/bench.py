@@ -13,6 +13,7 @@ from ..golden.rounding import Probe
 from . import stimulus
 from .accuracy import measure, overflow_message
 from .driver import Driver, Scenario, Step
+from .explain import explain
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job
 from .saved import load_scenario, save_scenario
 from .scoreboard import Outcome, first_fault, play, predict
@@ -133,6 +134,9 @@ class Bench:
         answer.failure, answer.fields["mismatches"] = fault.message, fault.mismatches
         if self.job.scenario is not None:
             return
+
+        if fault.kind == "mismatch":
+            answer.hints = explain(self.job, self.driver, self.interval or 16)
 
         def fails(candidate: Scenario) -> bool:
             self.heartbeat()

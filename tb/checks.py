@@ -9,7 +9,7 @@ from ..golden.jit import kernel
 from . import sequencer
 from .driver import Trace
 from .packing import unpack
-from .unit import Beats, Port, Unit, rows_of
+from .unit import Beats, Expectation, Port, Unit, rows_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class Transfers:
     stalled_clocks: int
 
 
-def check_outputs(unit: Unit, trace: Trace, expected: Beats, complete: bool) -> tuple[Transfers, Fault | None]:
+def check_outputs(
+    unit: Unit | Expectation, trace: Trace, expected: Beats, complete: bool
+) -> tuple[Transfers, Fault | None]:
     """`complete` is false for a trace that a reset cut short, where results may be missing."""
     words, cycles = np.empty_like(trace.words), np.empty_like(trace.offered)
     count, broken, why = _transfers(trace.offered, trace.words, trace.cycle, words, cycles)
@@ -83,13 +85,13 @@ def _transfers(
     return count, 0, 0
 
 
-def wrong_values(unit: Unit, port: Port, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def wrong_values(unit: Unit | Expectation, port: Port, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
     if unit.tolerance is None:
         return np.asarray(actual != expected)
     return ~(np.abs(to_real(actual, port.format) - expected) <= unit.tolerance)
 
 
-def _compare(unit: Unit, got: Transfers, expected: Beats, rows: int) -> Fault | None:
+def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, rows: int) -> Fault | None:
     if not rows:
         return None
     wrong = {

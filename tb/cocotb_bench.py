@@ -1,6 +1,7 @@
 """The cocotb test that runs a job on the portable driver."""
 
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from .design import Design
 from .job import Job
 from .portable import PortableDriver
 from .unit import Unit
+from .vhdl import GHDL_FLAGS
 
 
 @cocotb.test()
@@ -25,7 +27,8 @@ async def regression(dut: Any) -> None:
             signals |= {name: signals[name.lower()] for name in named if name.lower() in signals}
         _check_parameters(unit.design, signals)
         sized = {name: (None, len(handle)) for name, handle in signals.items() if hasattr(handle, "__len__")}
-        unit.check_ports(_icarus_ports(unit.design.top) if job.simulator == "icarus" else sized)
+        listed = _icarus_ports(unit.design.top) if job.simulator == "icarus" else sized
+        unit.check_ports(_ghdl_ports(unit, sized) if job.simulator == "ghdl" else listed)
         return PortableDriver(unit, signals, Heartbeat())
 
     await bridge(serve)(make_driver)
@@ -46,6 +49,16 @@ def _check_parameters(design: Design, signals: dict[str, Any]) -> None:
             same = not bits.strip("01") and number in (int(bits, 2), int(bits, 2) - (1 << len(bits)))
         if not same:
             raise ChaosError(f"the simulator ignored or truncated the parameter {name} = {wanted}: it is {value}")
+
+
+def _ghdl_ports(unit: Unit, sized: dict[str, tuple[None, int]]) -> dict[str, tuple[str | None, int]]:
+    top, spelling = unit.design.top.lower(), {name.lower(): name for name in sized}
+    generics = [f"-g{name}={value}" for name, value in unit.design.parameters.items()]
+    command = ["ghdl", "-r", f"--work={top}", *GHDL_FLAGS, top, *generics, "--disp-tree=port", "--no-run"]
+    tree = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    ports = re.findall(r"^[+`]-(\w+) \[port (\w+)\]", tree, re.MULTILINE)
+    ways = {"in": "input", "inout": "inout"}
+    return {spelling[name]: (ways.get(way, "output"), sized[name][1]) for name, way in ports if name in sized}
 
 
 def _icarus_ports(top: str) -> dict[str, tuple[str | None, int]]:

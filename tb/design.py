@@ -23,6 +23,7 @@ class Design:
     include_dirs: tuple[Path, ...] = ()
     library_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    verilog_2005: bool = False  # and not SystemVerilog
 
     @property
     def is_vhdl(self) -> bool:

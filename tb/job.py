@@ -73,6 +73,7 @@ class Answer(BaseModel):
 
     error: str = ""  # it could not run
     failure: str = ""
+    hints: list[str] = []
     fields: dict[str, Any] = {}  # of the record
     planned: dict[str, int] = {}  # vectors of each test
     checked: dict[str, int] = {}

@@ -4,7 +4,7 @@ import json
 import signal
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +46,12 @@ def simulate(job: Job) -> Result:
     try:
         unit, tool = build(job.spec), find_tool(job.simulator)
         result.record = described(result.record, unit).but(tool_version=tool.version)
-        answer, result.waves = run_bench(job, unit.design, tool)
+        design, answer, result.waves = _in_either_language(job, unit.design, tool)
         result.record = _judge(result.record, job, answer)
         for scenario in answer.reproducers:
             # Only a new simulation proves that a scenario fails by itself.
             replay = job.but(scenario=scenario, waves=not job.bulk)
-            again, waves = run_bench(replay, unit.design, tool)
+            again, waves = run_bench(replay, design, tool)
             if again.failure:
                 notes = [f"before shrinking: {answer.failure}"] if again.failure != answer.failure else []
                 result.record = result.record.but(message=again.failure, notes=[*result.record.notes, *notes])
@@ -65,12 +65,25 @@ def simulate(job: Job) -> Result:
     return result
 
 
+def _in_either_language(job: Job, design: Design, tool: Tool) -> tuple[Design, Answer, dict[str, bytes]]:
+    """A .v file may hold SystemVerilog, or older Verilog that uses one of its keywords as a name."""
+    try:
+        return design, *run_bench(job, design, tool)
+    except CompileError as error:
+        if design.is_vhdl or any(path.suffix != ".v" for path in design.sources):
+            raise
+        try:
+            return (older := replace(design, verilog_2005=True)), *run_bench(job, older, tool)
+        except CompileError:
+            raise error from None
+
+
 def _judge(record: Record, job: Job, answer: Answer) -> Record:
     record = Record(**record.model_dump() | answer.fields).but(
         tests=answer.checked, vectors=sum(answer.checked.values())
     )
     if answer.failure:
-        return record.but(status="failed", message=answer.failure)
+        return record.but(status="failed", message=answer.failure, notes=answer.hints)
     # Whether these two apply depends on the unit.
     required = ["replay"] if job.scenario is not None else [t for t in job.tests if t not in ("exhaustive", "resets")]
     missing = [test for test in required or job.tests[:1] if test not in answer.checked]
@@ -139,8 +152,8 @@ def _answer(path: Path, status: int, log: str) -> Answer:
 def _cocotb_arguments(job: Job, design: Design, sources: list[Path], work: Path) -> dict[str, Any]:
     libraries = [part for folder in design.library_dirs for part in ("-y", str(folder))]
     compile_args = {
-        "icarus": [*libraries, "-Y", ".sv", "-grelative-include"],
-        "verilator": [*libraries, *verilate.FLAGS, *(["--trace-vcd"] if job.waves else [])],
+        "icarus": [*libraries, "-Y", ".sv", "-grelative-include", *(["-g2005"] if design.verilog_2005 else [])],
+        "verilator": [*libraries, *verilate.flags(design), *(["--trace-vcd"] if job.waves else [])],
         "ghdl": list(GHDL_FLAGS),
     }
     vhdl = design.is_vhdl

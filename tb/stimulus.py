@@ -83,9 +83,10 @@ def resets(unit: Unit, rng: np.random.Generator, rows: int, latency: int) -> Ite
     span = 2 * (latency + frame) + 4
     flight = min(max(int(span / (unit.interval or 1)) + 1, 2), 64)
     cuts = rng.permutation(np.arange(1, span + 1))[: max(rows // (flight + 2), 2)]
-    for first in range(0, len(cuts), 16):
+    batch = 1 if unit.pacing.gapless else 16  # the clocks between two steps would be samples too
+    for first in range(0, len(cuts), batch):
         steps = []
-        for n, cut in enumerate(cuts[first : first + 16]):
+        for n, cut in enumerate(cuts[first : first + batch]):
             steps.append(Step(random_beats(unit.inputs[0], rng, flight), stall_pattern(rng, n % 2), cut=int(cut)))
             steps.append(Step(random_beats(unit.inputs[0], rng, 2)))
         yield scenario_of(unit, *steps)

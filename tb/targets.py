@@ -8,7 +8,10 @@ from pathlib import Path
 from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.model_file import Model, load_model
+from .design import VHDL_SUFFIXES
 from .job import Spec
+from .project.schema import PROJECT_FILE, read_project
+from .project.units import build_project_unit, project_specs
 from .unit import Unit
 from .units import BuiltIn, Setup, built_in_units
 
@@ -22,11 +25,12 @@ def resolve(
     unit: str | None = None,
     rtl: str | Path | None = None,
 ) -> list[Spec]:
-    """With no targets, all built-in units. `unit` picks the architecture that a model runs on,
+    """With no targets, chaosrtl.toml or else all built-in units. `unit` picks a project's unit or a model's architecture,
     and the files in the folder `rtl` replace the sources of the same name."""
+    listed = [name for name, entry in built_in_units().items() if entry.listed]
     specs = [
         spec
-        for target in targets or [name for name, entry in built_in_units().items() if entry.listed]
+        for target in targets or ([PROJECT_FILE] if Path(PROJECT_FILE).is_file() else listed)
         for spec in _specs(target, unit)
     ]
     specs = [spec.model_copy(update={"config": (config or Config()).over(spec.config)}) for spec in specs]
@@ -45,7 +49,11 @@ def resolve(
 def _specs(target: Target, unit: str | None) -> list[Spec]:
     if isinstance(target, Spec):
         return [target]
-    path = Path(target)
+    path, here = Path(target), Path(PROJECT_FILE)
+    if isinstance(target, str) and not path.is_file() and here.is_file() and target in read_project(here):
+        return project_specs(here, target)
+    if (path / PROJECT_FILE).is_file() and str(target).lower() not in built_in_units():
+        path /= PROJECT_FILE
     if isinstance(target, str) and target.lower() in built_in_units():
         if unit:
             raise ChaosError(f"--unit chooses among the units of a model or project file, and '{target}' is neither")
@@ -54,7 +62,13 @@ def _specs(target: Target, unit: str | None) -> list[Spec]:
         if path.suffix or len(path.parts) > 1 or path.exists():
             raise ChaosError(f"{target} is not a file")
         raise unknown("unit", str(target), built_in_units())
+    if path.suffix.lower() == ".toml":
+        return project_specs(path, unit)
+    if path.suffix.lower() in (".v", ".sv", *VHDL_SUFFIXES):
+        raise ChaosError(f"{target} is RTL, and a target is the project file that describes it; see `chaosrtl init`")
     model = load_model(path)
+    if project := model.info.get("project"):
+        return [Spec(name=model.unit, unit=model.unit, file=project, config=model.config)]
     # The suffix keeps a user's esn.npz apart from the built-in esn.
     name = path.name if path.stem in built_in_units() else path.stem
     return [Spec(name=f"{name}.{unit}" if unit else name, unit=unit or model.unit, file=str(path.resolve()))]
@@ -68,8 +82,8 @@ def built_in(name: str) -> BuiltIn:
 
 def as_model(spec: Spec) -> Model:
     """A model file's worth of the spec, which builds the same unit."""
-    if not spec.file:
-        return Model(spec.unit, config=spec.config)
+    if not spec.file or spec.is_project:
+        return Model(spec.unit, config=spec.config, info={"project": spec.file} if spec.file else {})
     model = load_model(spec.file)
     return replace(model, unit=spec.unit, config=spec.config.over(model.config))
 
@@ -82,17 +96,21 @@ def setup_of(spec: Spec) -> Setup:
 
 def build(spec: Spec) -> Unit:
     with _building:
-        setup = setup_of(spec)
         try:
-            unit = built_in(spec.unit).build(setup)
-            setup.check_all_used(unit)
+            unit = build_project_unit(spec) if spec.is_project else _build_ours(spec)
         except ChaosError as error:
             raise ChaosError(f"{spec.name}: {error}") from None
-        if spec.rtl:
-            edited = {path.name: path for path in Path(spec.rtl).iterdir()}
-            sources = tuple(edited.get(path.name, path) for path in unit.design.sources)
-            if sources == unit.design.sources:
-                raise ChaosError(f"{spec.rtl} holds none of the source files of {spec.name}")
-            unit = replace(unit, design=replace(unit.design, sources=sources))
-        depends_on = (*unit.depends_on, *([Path(spec.file)] if spec.file else []))
-        return replace(unit, name=spec.name, settings=setup.settings, depends_on=depends_on)
+    if spec.rtl:
+        edited = {path.name: path for path in Path(spec.rtl).iterdir()}
+        sources = tuple(edited.get(path.name, path) for path in unit.design.sources)
+        if sources == unit.design.sources:
+            raise ChaosError(f"{spec.rtl} holds none of the source files of {spec.name}")
+        unit = replace(unit, design=replace(unit.design, sources=sources))
+    return unit
+
+
+def _build_ours(spec: Spec) -> Unit:
+    setup = setup_of(spec)
+    unit = built_in(spec.unit).build(setup)
+    setup.check_all_used(unit)
+    return replace(unit, name=spec.name, settings=setup.settings, depends_on=(Path(spec.file),) if spec.file else ())

@@ -88,6 +88,15 @@ class Pacing:
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """What the checks of an output need to know."""
+
+    output: Channel
+    tolerance: float | None
+    patience: int
+
+
+@dataclass(frozen=True)
 class Workload:
     """Stimulus from the operating range: where error and overflows are measured."""
 

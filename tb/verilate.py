@@ -18,7 +18,7 @@ _GLUE = [Path(__file__).with_name(name) for name in ("bulk.cpp", "bulk.mk")]
 _PORT = re.compile(r"VL_(INOUT|IN|OUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 # Uninitialised registers and explicit X values are random, so that a missing reset shows.
-FLAGS = (
+_FLAGS = (
     "-Wno-fatal",
     "-Wno-lint",
     "-Wno-style",
@@ -31,6 +31,10 @@ FLAGS = (
 _BUILD_SECONDS = 3600
 
 
+def flags(design: Design) -> tuple[str, ...]:
+    return (*_FLAGS, "--relative-includes", *(["+1364-2005ext+v"] if design.verilog_2005 else []))
+
+
 def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = False) -> Path:
     """The folder with model.so and ports.json."""
     features = [
@@ -39,7 +43,7 @@ def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = Fa
     ]
     runtime_key = digest(tool.identity, features, *(path.read_bytes() for path in _GLUE))
     # Coverage points carry the paths of their sources.
-    key = digest(runtime_key, FLAGS, design.logic_hash(), design.sources if coverage else ())
+    key = digest(runtime_key, flags(design), design.logic_hash(), design.sources if coverage else ())
 
     def build(target: Path) -> None:
         # make cannot work in a path with a space.
@@ -75,7 +79,7 @@ def _verilate(design: Design, tool: Tool, features: list[str], work: Path) -> di
             "--top-module",
             design.top,
         ),
-        *("--timescale", "1ns/1ps", "--timescale-override", "/1ps", "--output-split", "0", *FLAGS, *features),
+        *("--timescale", "1ns/1ps", "--timescale-override", "/1ps", "--output-split", "0", *flags(design), *features),
         *(f"-G{name}={literal(value)}" for name, value in design.parameters.items()),
         *(f"-D{define}" for define in design.defines),
         *(part for folder in design.library_dirs for part in ("-y", str(folder))),

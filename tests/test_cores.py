@@ -138,7 +138,10 @@ def test_myhdl_constants_beyond_2_to_the_30_stay_signed(tmp_path):
     assert int(log) == (-3 * 2147483649 - 1073741824) >> 30
 
 
-@pytest.mark.parametrize(("target", "budget", "chosen"), [("esn", 30, "esn_fast"), ("mlp_lorenz", 30, "mlp"), ("mlp_rossler", 200, "mlp_unrolled")])
+@pytest.mark.parametrize(
+    ("target", "budget", "chosen"),
+    [("esn", 30, "esn_fast"), ("mlp_lorenz", 30, "mlp"), ("mlp_rossler", 200, "mlp_unrolled")],
+)
 def test_budget(tmp_path, target, budget, chosen):
     spec = fastest(resolve([target])[0], budget, out=tmp_path)
     assert spec.unit == chosen

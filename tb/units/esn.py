@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...golden.errors import ChaosError
 from ...golden.esn import FixedEsn
 from ...golden.rounding import Probe
@@ -31,11 +33,16 @@ def _build(setup: Setup) -> Unit:
     net, loadable = reservoir(setup), setup.integer("loadable", 0, 0, 1)
     fixed = net.fixed
 
+    def words_of(network: FixedEsn) -> np.ndarray:
+        return network.weights if network.bias is None else np.c_[network.weights, network.bias]
+
     def model(state: State | None, beats: Beats, probe: Probe) -> tuple[State, Beats]:
         if "l_addr" not in beats:
             return net.step(state, beats, probe)
         current, neurons = state or (fixed, fixed.rest())
-        return (replace(current, weights=loaded(current.weights, beats)), neurons), {}
+        words = loaded(words_of(current), beats)
+        bias = None if fixed.bias is None else words[:, -1].copy()
+        return (replace(current, weights=words[:, : fixed.size + 1].copy(), bias=bias), neurons), {}
 
     parameters, images = net.design()
     parameters |= format_parameters(WEIGHT=fixed.weight_format) | {
@@ -45,12 +52,12 @@ def _build(setup: Setup) -> Unit:
         "LOADABLE": loadable,
         "WEIGHTS": "weights.hex",
     }
-    images["weights.hex"] = memory_image(fixed.weights, fixed.weight_format.width)
+    images["weights.hex"] = memory_image(words_of(fixed), fixed.weight_format.width)
     latency = _latency(fixed)
     return Unit(
         name="esn",
         design=Design("crtl_esn", sources("crtl_esn"), parameters, images),
-        **weight_port(net.data, fixed.weights, fixed.weight_format, bool(loadable)),
+        **weight_port(net.data, words_of(fixed), fixed.weight_format, bool(loadable)),
         **net.unit_fields(),
         model=model,
         latency=latency,

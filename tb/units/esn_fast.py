@@ -27,7 +27,7 @@ def _packed(net: Reservoir, budget: int) -> tuple[Packing, int]:
 def _build(setup: Setup) -> Unit:
     net = reservoir(setup)
     fixed, (packing, dsps) = net.fixed, _packed(net, setup.integer("max_dsp", 104, 1, 100_000))
-    inputs = fixed.weights, fixed.leak, fixed.nodes, net.precision, packing.lane, packing.mac, packing.end
+    inputs = fixed.weights, fixed.bias, fixed.leak, fixed.nodes, net.precision, packing.lane, packing.mac, packing.end
     text = generated(f"{esn_fast.TOP}.v", lambda: esn_fast.generate(fixed, net.precision, packing), *inputs)
     latency = esn_fast.latency(fixed, packing)
     return Unit(

@@ -42,7 +42,7 @@ class Reservoir:
     esn: Esn
     fixed: FixedEsn
     precision: Precision
-    task: Task
+    series: Task | np.ndarray  # an imported network has only samples of its input
 
     @property
     def data(self) -> Channel:
@@ -56,7 +56,9 @@ class Reservoir:
     def design(self) -> tuple[dict[str, Parameter], dict[str, bytes]]:
         """The parameters and the image that the Verilog architectures have in common."""
         parameters, images = neuron_design(self.fixed, self.precision)
-        return parameters | format_parameters(DATA=self.fixed.format("in")), images
+        return parameters | format_parameters(DATA=self.fixed.format("in")) | {
+            "BIASED": int(self.fixed.bias is not None)
+        }, images
 
     def lane_dsps(self, w_in: int, w_out: int) -> int:
         """Of finishing one neuron a clock, given the widths of those weights."""
@@ -88,7 +90,7 @@ class Reservoir:
         fixed, fmt = self.fixed, self.fixed.format("in")
         return {
             "output": Channel.stream("m", Port("m_data", fmt)),
-            "workload": lambda _, probe: forecast_workload(self.task, fmt, self.esn, _CONTROLS, probe),
+            "workload": lambda _, probe: forecast_workload(self.series, fmt, self.esn, _CONTROLS, probe),
             "precision": self.precision,
             "nodes": tuple(fixed.nodes.values()),
             "stateful": True,
@@ -119,4 +121,5 @@ def reservoir(setup: Setup) -> Reservoir:
     esn = Esn.from_arrays(arrays)
     if len(esn.w_in) > MAX_NEURONS:
         raise ChaosError(f"an ESN has at most {MAX_NEURONS} neurons, not {len(esn.w_in)}")
-    return Reservoir(esn, fixed_esn(esn, precision, tanh == "published"), precision, Task.from_arrays(arrays))
+    series = arrays["samples"] if "samples" in arrays else Task.from_arrays(arrays)
+    return Reservoir(esn, fixed_esn(esn, precision, tanh == "published"), precision, series)

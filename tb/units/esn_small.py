@@ -57,16 +57,18 @@ def _random_network(fixed: FixedEsn, rng: np.random.Generator) -> FixedEsn:
         least = 1 << (fixed.weight_format.frac - fixed.format("w_res").frac)
         row[1 + rng.choice(fixed.size, length, replace=False)] = np.where(values == 0, least, values)
     weights[:-1, 0], weights[-1] = drawn("w_in", fixed.size), drawn("w_out", fixed.size + 1)
-    return replace(
-        fixed,
-        weights=weights,
-        leak=int(random_values(Port("leak", fixed.format("leak")), rng, 1)[0])
-        % (1 << (fixed.format("leak").width - 1)),
-    )
+    leak = random_values(Port("leak", fixed.format("leak"), limits=(0, fixed.format("leak").max_raw)), rng, 1)
+    bias = None if fixed.bias is None else np.r_[drawn("w_in", fixed.size), drawn("w_out", 1)]
+    return replace(fixed, weights=weights, leak=int(leak[0]), bias=bias)
 
 
 def _build(setup: Setup) -> Unit:
-    net = _with_room(reservoir(setup))
+    net = reservoir(setup)
+    if setup.integer("biased", int(net.esn.bias is not None), 0, 1):
+        net = replace(net, esn=replace(net.esn, bias=net.esn.offsets))
+    elif net.esn.bias is not None:
+        raise ChaosError("the core has no room for biases, and the model has them")
+    net = _with_room(net)
     fixed, core = net.fixed, _core(net, setup, setup.integer("max_dsp", 26, 1, 100_000))
     program = core.encode(fixed)
     depth = setup.integer("words", 1 << index_format(len(program) + len(program) // 8).width, 4, _MAX_WORDS)
@@ -112,7 +114,9 @@ def _build(setup: Setup) -> Unit:
             formats={name: str(node.format) for name, node in fixed.nodes.items()},
             rounding=net.precision.rounding,
             overflow=net.precision.overflow,
-            parameters={"lanes": core.lanes, "group": core.group, "slots": core.slots, "words": depth},
+            parameters={
+                name: int(setup.settings[name] or 0) for name in ("lanes", "group", "slots", "words", "biased")
+            },
         ),
     )
 

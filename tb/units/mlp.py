@@ -14,8 +14,8 @@ from ...golden.rounding import Probe
 from ...reports.records import Scalar
 from ...rtl.parameters import (
     Bits,
-    bits_for,
     Parameter,
+    bits_for,
     dsp_count,
     format_parameters,
     memory_image,
@@ -90,7 +90,10 @@ def _depth(fixed: FixedMlp, lanes: int) -> int:
 def _sum_width(fixed: FixedMlp, operand: Format) -> int:
     """With weights that cannot change, the bounds on the sums need fewer bits. Partial sums may wrap."""
     peak = max(
-        (np.abs(w[:, :-1]).sum(axis=1, dtype=object) * -fmt.with_frac(operand.frac).min_raw + (np.abs(w[:, -1]).astype(object) << operand.frac)).max()
+        (
+            np.abs(w[:, :-1]).sum(axis=1, dtype=object) * -fmt.with_frac(operand.frac).min_raw
+            + (np.abs(w[:, -1]).astype(object) << operand.frac)
+        ).max()
         for w, fmt in zip(fixed.weights, fixed.formats, strict=False)
     )
     return max(bits_for(-peak, peak), fixed.weight_format.width + operand.width)
@@ -122,7 +125,9 @@ def _build(setup: Setup) -> Unit:
         "ACTIVATIONS": Bits.packed(16, [ACTIVATIONS.index(name) for name in fixed.activations]),
         "LANES": lanes,
         "WORDS": len(words),
-        "SUM_W": sum_bits(fixed.weight_format, operand, max(sizes[:-1]) + 1) if loadable else _sum_width(fixed, operand),
+        "SUM_W": sum_bits(fixed.weight_format, operand, max(sizes[:-1]) + 1)
+        if loadable
+        else _sum_width(fixed, operand),
         "LOADABLE": loadable,
         "PROGRAM": "program.hex",
         "WEIGHTS": "weights.hex",

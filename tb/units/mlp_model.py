@@ -7,7 +7,7 @@ import numpy as np
 
 from ...golden.fixed import quantise, to_real
 from ...golden.formats import BIT
-from ...golden.mlp import FixedMlp, Mlp, fixed_mlp, loop_inputs, published
+from ...golden.mlp import FixedMlp, Mlp, attractor, fixed_mlp, loop_inputs, operating_inputs, published
 from ...golden.orbits import lyapunov, period, steps_together
 from ...golden.precision import Precision
 from ...golden.rounding import Probe
@@ -91,11 +91,7 @@ def network(setup: Setup) -> Network:
     """The model's network, or else the published one that the parameter `system` names."""
     precision, arrays = setup.precision("1.1.30"), setup.arrays
     mlp = Mlp.from_arrays(arrays) if arrays else published(setup.choice("system", SYSTEMS))
-    if arrays and "start" not in arrays:
-        samples = arrays["samples"]
-        return Network(mlp, fixed_mlp(mlp, precision, samples), precision, samples, None)
-    start = arrays["start"] if arrays else np.full(mlp.sizes[0], 0.1)
-    samples = loop_inputs(start, mlp.orbit(start, 5000))[500:]
-    # At few bits the orbit strays from the float attractor, so the ranges cover the whole box around it.
-    box = np.random.default_rng(0).uniform(-1, 1, (2000, len(start)))
-    return Network(mlp, fixed_mlp(mlp, precision, np.vstack([samples, box, np.sign(box)])), precision, samples, start)
+    data = arrays or {"start": np.full(mlp.sizes[0], 0.1)}
+    start = data.get("start")
+    samples = data["samples"] if start is None else attractor(mlp, start)
+    return Network(mlp, fixed_mlp(mlp, precision, operating_inputs(mlp, data)), precision, samples, start)

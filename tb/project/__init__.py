@@ -1,0 +1,1 @@
+"""A user's own RTL, described in a TOML project file."""
