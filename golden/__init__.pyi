@@ -14,6 +14,9 @@ from .forecasting import load_task as load_task
 from .formats import Format as Format
 from .formats import Overflow as Overflow
 from .formats import Rounding as Rounding
+from .import_onnx import from_onnx as from_onnx
+from .import_reservoirpy import from_reservoirpy as from_reservoirpy
+from .import_sklearn import from_sklearn as from_sklearn
 from .linear import dot as dot
 from .linear import matvec as matvec
 from .mlp import Mlp as Mlp
