@@ -8,7 +8,22 @@ import sys
 import typer
 
 from ..golden.errors import ChaosError
-from . import compare, doctor, export, init, listing, parse, regress, replay, report, series, sweep, synth, train
+from . import (
+    compare,
+    doctor,
+    export,
+    importing,
+    init,
+    listing,
+    parse,
+    regress,
+    replay,
+    report,
+    series,
+    sweep,
+    synth,
+    train,
+)
 
 app = typer.Typer(
     help="Bit-exact verification of fixed-point neural hardware.\n\n"
@@ -23,6 +38,7 @@ _VERIFY = regress.regress, replay.replay, sweep.sweep
 _COST = synth.synth, parse.parse, export.export, report.report, compare.compare
 for _command in (init.init, *_VERIFY, *_COST, series.series, doctor.doctor):
     app.command()(_command)
+app.command("import")(importing.import_model)
 app.command("list")(listing.list_units)
 app.add_typer(train.app, name="train")
 

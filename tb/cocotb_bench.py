@@ -21,14 +21,16 @@ from .vhdl import GHDL_FLAGS
 @cocotb.test()
 async def regression(dut: Any) -> None:
     def make_driver(job: Job, unit: Unit) -> PortableDriver:
-        signals = {str(name): handle for name, handle in dut._items() if hasattr(handle, "value")}
-        if unit.design.is_vhdl:  # names have no case there
-            named = [*unit.pins()[0], *unit.pins()[1], *unit.ties, *unit.design.parameters]
-            signals |= {name: signals[name.lower()] for name in named if name.lower() in signals}
-        _check_parameters(unit.design, signals)
-        sized = {name: (None, len(handle)) for name, handle in signals.items() if hasattr(handle, "__len__")}
-        listed = _icarus_ports(unit.design.top) if job.simulator == "icarus" else sized
-        unit.check_ports(_ghdl_ports(unit, sized) if job.simulator == "ghdl" else listed)
+        design = unit.design
+        if design.is_vhdl:  # names have no case there, and the simulator refuses a generic that it cannot set
+            ways = _ghdl_ports(design) if job.simulator == "ghdl" else {}
+            named = {name.lower(): name for name in (*ways, *unit.pins()[0], *unit.pins()[1], *unit.ties)}
+            signals = {name: handle for lower, name in named.items() if (handle := dut._get(lower)) is not None}
+        else:
+            ways, signals = {}, {str(name): handle for name, handle in dut._items() if hasattr(handle, "value")}
+            _check_parameters(design, signals)
+        sized = {name: (ways.get(name.lower()), len(h)) for name, h in signals.items() if hasattr(h, "__len__")}
+        unit.check_ports(_icarus_ports(design.top) if job.simulator == "icarus" else sized)
         return PortableDriver(unit, signals, Heartbeat())
 
     await bridge(serve)(make_driver)
@@ -51,14 +53,13 @@ def _check_parameters(design: Design, signals: dict[str, Any]) -> None:
             raise ChaosError(f"the simulator ignored or truncated the parameter {name} = {wanted}: it is {value}")
 
 
-def _ghdl_ports(unit: Unit, sized: dict[str, tuple[None, int]]) -> dict[str, tuple[str | None, int]]:
-    top, spelling = unit.design.top.lower(), {name.lower(): name for name in sized}
-    generics = [f"-g{name}={value}" for name, value in unit.design.parameters.items()]
-    command = ["ghdl", "-r", f"--work={top}", *GHDL_FLAGS, top, *generics, "--disp-tree=port", "--no-run"]
+def _ghdl_ports(design: Design) -> dict[str, str]:
+    """The direction of each."""
+    top, generics = design.top.lower(), [f"-g{name}={value}" for name, value in design.parameters.items()]
+    command = ["ghdl", "-r", f"--work={top}", *GHDL_FLAGS, top, *generics, "--disp-tree=port", "--stop-time=0ns"]
     tree = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    ports = re.findall(r"^[+`]-(\w+) \[port (\w+)\]", tree, re.MULTILINE)
-    ways = {"in": "input", "inout": "inout"}
-    return {spelling[name]: (ways.get(way, "output"), sized[name][1]) for name, way in ports if name in sized}
+    ports = re.findall(r"^ {0,2}[+`]-(\w+) \[port (\w+)\]", tree, re.MULTILINE)
+    return {name: {"in": "input", "inout": "inout"}.get(way, "output") for name, way in ports}
 
 
 def _icarus_ports(top: str) -> dict[str, tuple[str | None, int]]:

@@ -84,7 +84,7 @@ class Source:
 
 @dataclass
 class Scoreboard:
-    """Takes transactions and checks them as `regress` does. `stalls` is the share of clocks on which it is not ready."""
+    """Takes transactions and checks them as `regress` does. It is not ready on a share `stalls` of the clocks."""
 
     clock: Any
     ports: list[FixedPort]

@@ -44,8 +44,8 @@ FAMILIES = {
     "xcu": Family(f"{_XILINX_COMMAND} xcu", "+/xilinx/cells_sim.v", _XILINX),
     "xc7": Family(f"{_XILINX_COMMAND} xc7", "+/xilinx/cells_sim.v", _XILINX),
     "max10": Family(
-        "synth_intel -family max10 -run :map_bram; read_verilog -lib m9k.v; memory_libmap -lib m9k.txt -logic-cost-rom 0.125; "
-        "synth_intel -family max10 -run map_ffram:",
+        "synth_intel -family max10 -run :map_bram; read_verilog -lib m9k.v; "
+        "memory_libmap -lib m9k.txt -logic-cost-rom 0.125; synth_intel -family max10 -run map_ffram:",
         "+/intel/max10/cells_sim.v",
         {
             "luts": {r"\w+_lcell_comb": 1},

@@ -78,11 +78,10 @@ def _lag(s: _Sample) -> Iterator[str]:
     for lag in range(1, min(_MOST_LAG, s.rows // 4)):
         for sign, actual, expected in ((1, s.actual[lag:], s.expected[:-lag]), (-1, s.actual[:-lag], s.expected[lag:])):
             if s.close(actual, expected).all() and s.wrong.mean() > 0.1:
-                if s.unit.output.valid:
-                    yield f"the latency of the data is off by {lag}: it comes {'after' if sign > 0 else 'before'} its valid"
-                else:
-                    clocks = sign * lag * s.unit.pacing.spacing
-                    yield f"the latency is off by {abs(clocks)}: the model agrees at latency = {(s.unit.latency or 0) + clocks}"
+                right = (s.unit.latency or 0) + sign * lag * s.unit.pacing.spacing
+                stream = f"the data comes {'after' if sign > 0 else 'before'} its valid"
+                detail = stream if s.unit.output.valid else f"the model agrees at latency = {right}"
+                yield f"the latency is off by {lag}: {detail}"
 
 
 def _modes(s: _Sample, job: Job) -> Iterator[str]:
@@ -99,7 +98,7 @@ def _overflow(s: _Sample) -> Iterator[str]:
         return bool(((values == s.low) | (values == s.high))[s.wrong].all())
 
     if s.agrees(s.expected):
-        yield "the model's values do not fit the output, and the RTL has their low bits: it wraps, or the port is signed in one and unsigned in the other"
+        yield "the RTL has the low bits of values that do not fit: it wraps, or reads the output's sign the other way"
     elif s.close(s.actual, np.clip(s.expected, s.low, s.high)).all():
         yield "the RTL saturates, and the model does not"
     elif len(set(s.expected[s.wrong]) | set(s.actual[s.wrong])) > 4 and not s.wrong.all():

@@ -25,8 +25,8 @@ def resolve(
     unit: str | None = None,
     rtl: str | Path | None = None,
 ) -> list[Spec]:
-    """With no targets, chaosrtl.toml or else all built-in units. `unit` picks a project's unit or a model's architecture,
-    and the files in the folder `rtl` replace the sources of the same name."""
+    """With no targets, chaosrtl.toml or else all built-in units. `unit` picks a project's unit or a model's
+    architecture, and the files in the folder `rtl` replace the sources of the same name."""
     listed = [name for name, entry in built_in_units().items() if entry.listed]
     specs = [
         spec
