@@ -14,6 +14,9 @@ def compare(
     tolerance: Annotated[
         list[str] | None, Option(metavar="METRIC=LIMIT", help="Such as luts=5% or wns_ns=0.2. Repeatable.")
     ] = None,
+    minimum: Annotated[
+        list[str] | None, Option("--min", metavar="METRIC=VALUE", help="Such as mutation_score=98. Repeatable.")
+    ] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Write a table for a pull request.")] = None,
     update: Annotated[bool, Option("--update", help="Make the current results the baseline.")] = False,
     out: o.Out = o.OUT,
@@ -23,14 +26,14 @@ def compare(
     from ..golden.files import write_text
     from ..reports import gate
 
-    tolerances = dict(item.partition("=")[::2] for item in tolerance or [])
+    limits = [dict(item.partition("=")[::2] for item in items or []) for items in (tolerance, minimum)]
     if update:
-        count = gate.update_baseline(baseline, results or out, tolerances)
+        count = gate.update_baseline(baseline, results or out, *limits)
         show({"baseline": str(baseline), "results": count}, as_json)
         if not as_json:
             print(f"{baseline} now holds {count} results")
         return
-    comparison = gate.compare(baseline, results or out, tolerances)
+    comparison = gate.compare(baseline, results or out, *limits)
     table = comparison.table()
     if markdown:
         write_text(markdown, table.markdown())

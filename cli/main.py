@@ -10,12 +10,15 @@ import typer
 from ..golden.errors import ChaosError
 from . import (
     compare,
+    coverage,
     doctor,
     export,
     importing,
     init,
     listing,
+    mutate,
     parse,
+    prove,
     regress,
     replay,
     report,
@@ -34,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_VERIFY = regress.regress, replay.replay, sweep.sweep
+_VERIFY = regress.regress, replay.replay, sweep.sweep, coverage.coverage, mutate.mutate, prove.prove
 _COST = synth.synth, parse.parse, export.export, report.report, compare.compare
 for _command in (init.init, *_VERIFY, *_COST, series.series, doctor.doctor):
     app.command()(_command)

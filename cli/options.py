@@ -45,6 +45,7 @@ Parameters = Annotated[
 ]
 Rtl = Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")]
 MaxDsp = Annotated[int | None, Option(min=1, metavar="N", help="Use the fastest architecture within N DSPs.")]
+Full = Annotated[bool, Option("--full", help="Take a built-in unit as it is, and not in its small configuration.")]
 ClockMhz = Annotated[float, Option(help="The clock constraint for Vivado and Quartus.")]
 Column = Annotated[str | None, Option(help="The column to read: its header, or its number from 0.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")]

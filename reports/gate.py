@@ -20,7 +20,14 @@ _LOWER_IS_BETTER = {
     **dict.fromkeys(("dsps", "multipliers_9bit", "bram_tiles", "memory_bits"), "0"),
     **dict.fromkeys(("total_power_w", "dynamic_power_w"), "5%"),
 }
-_HIGHER_IS_BETTER = {"fmax_mhz": "3%", "wns_ns": "0.1", "timing_met": "0"}
+_HIGHER_IS_BETTER = {
+    "fmax_mhz": "3%",
+    "wns_ns": "0.1",
+    "timing_met": "0",
+    **dict.fromkeys(("mutation_score", "toggle_coverage"), "1"),
+    **dict.fromkeys(("line_coverage", "bin_coverage", "proved", "exhaustive"), "0"),
+    "vectors": "50%",
+}
 TOLERANCES = _LOWER_IS_BETTER | _HIGHER_IS_BETTER
 _UNGATED = ("replay", "budget")
 _KEPT = {"command", "unit", "configuration", "tool", "tool_version", "status", "resources"}
@@ -78,12 +85,12 @@ def _allowance(metric: str, tolerance: str, baseline: float) -> float:
     if metric not in TOLERANCES:
         raise unknown("metric", metric, TOLERANCES)
     if not (match := re.fullmatch(r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*(%?)\s*", str(tolerance))):
-        raise ChaosError(f"the tolerance of {metric} must be a number or a percentage, not '{tolerance}'")
+        raise ChaosError(f"the limit for {metric} must be a number or a percentage, not '{tolerance}'")
     return float(match[1]) * (abs(baseline) / 100 if match[2] else 1)
 
 
-def _tolerances(baseline: Path, given: Mapping[str, str] | None) -> dict[str, str]:
-    saved = json.loads(baseline.read_bytes()).get("tolerances", {}) if baseline.is_file() else {}
+def _saved(baseline: Path, kind: str, given: Mapping[str, str] | None) -> dict[str, str]:
+    saved = json.loads(baseline.read_bytes()).get(kind, {}) if baseline.is_file() else {}
     tolerances = {**saved, **(given or {})}
     for metric, tolerance in tolerances.items():
         _allowance(metric, tolerance, 0)
@@ -101,15 +108,26 @@ def _unsound(record: Record) -> str:
 
 
 def compare(
-    baseline: str | Path, results: str | Path = DEFAULT_OUT, tolerances: Mapping[str, str] | None = None
+    baseline: str | Path,
+    results: str | Path = DEFAULT_OUT,
+    tolerances: Mapping[str, str] | None = None,
+    minimums: Mapping[str, str] | None = None,
 ) -> Comparison:
-    """A tolerance is absolute, or a percentage such as "5%". Those given here override the baseline's own."""
+    """A tolerance is absolute, or a percentage such as "5%". A minimum holds for every result that has the figure,
+    and some result must. Those given here override the baseline's own."""
     if not Path(baseline).exists():
         raise ChaosError(f"there is no baseline at {baseline}; make one with `chaosrtl compare {baseline} --update`")
     before, now = load_results(baseline), {record.key: record for record in _current(results)}
     if not any(map(figures, before)):
         raise ChaosError(f"{baseline} holds no figures to compare with")
-    limits, changes = TOLERANCES | _tolerances(Path(baseline), tolerances), []
+    limits, changes = TOLERANCES | _saved(Path(baseline), "tolerances", tolerances), []
+    for metric, least in _saved(Path(baseline), "minimums", minimums).items():
+        floor = _allowance(metric, least, 100)
+        having = [(record, figures(record)[metric]) for record in now.values() if metric in figures(record)]
+        changes += [Change(r, metric, floor, value, "under the minimum", True) for r, value in having if value < floor]
+        changes += (
+            [] if having else [Change(Record(command="", unit="any"), metric, floor, None, "never measured", True)]
+        )
     for old in before:
         if old.key in now:
             changes += _changes(old, now.pop(old.key), limits)
@@ -149,7 +167,10 @@ def _changes(old: Record, new: Record, limits: Mapping[str, str]) -> Iterator[Ch
 
 
 def update_baseline(
-    baseline: str | Path, results: str | Path = DEFAULT_OUT, tolerances: Mapping[str, str] | None = None
+    baseline: str | Path,
+    results: str | Path = DEFAULT_OUT,
+    tolerances: Mapping[str, str] | None = None,
+    minimums: Mapping[str, str] | None = None,
 ) -> int:
     """Make the current figures the baseline, keeping its tolerances. Returns the number of results in it."""
     path, records = Path(baseline), _current(results)
@@ -160,7 +181,8 @@ def update_baseline(
             raise ChaosError(f"{record.title} ({record.tool}) cannot become the baseline: {problem}")
     if not records:
         raise ChaosError(f"{results} holds no results")
-    header = f'{{"format_version": {FORMAT_VERSION}, "tolerances": {json.dumps(_tolerances(path, tolerances))}'
+    limits = {"tolerances": _saved(path, "tolerances", tolerances), "minimums": _saved(path, "minimums", minimums)}
+    header = json.dumps({"format_version": FORMAT_VERSION} | limits).removesuffix("}")
     lines = ",\n".join(json.dumps(entry) for entry in _entries(records))  # a line each, for readable diffs
     write_text(path, f'{header}, "results": [\n{lines}\n]}}\n')
     return len(records)

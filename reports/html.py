@@ -13,6 +13,7 @@ from ..golden.files import write_text
 from .costs import cost_tables
 from .plots import Figure
 from .records import Record
+from .signoff import coverage_tables, mutation_tables, proof_table, signoff_table
 from .store import DEFAULT_OUT, changed_sources, load_results
 from .sweeps import sweep_figures, sweep_points, sweep_table
 from .tables import Table, node_table, pairs_table, regression_table
@@ -40,8 +41,14 @@ def write_report(*results: str | Path, out: str | Path = DEFAULT_OUT) -> Path:
 def render(records: Sequence[Record]) -> str:
     ordered = sorted(map(_marked_if_stale, records), key=lambda r: (r.unit, r.configuration, r.tool or ""))
     simulated = [record for record in ordered if record.command in ("regress", "replay")]
-    overview = [regression_table(simulated), *cost_tables(ordered)]
+    overview = [regression_table(simulated), signoff_table(ordered), *cost_tables(ordered)]
     units = [_unit_section(list(group)) for _, group in groupby(simulated, lambda record: record.title)]
+    done = {name: [r for r in ordered if r.command == name] for name in ("coverage", "mutate", "prove")}
+    if any(done.values()):
+        (gaps, covered), (survivors, mutated) = coverage_tables(done["coverage"]), mutation_tables(done["mutate"])
+        units.append(
+            Section("Strength of the bench", [covered, mutated], [], [proof_table(done["prove"]), gaps, survivors])
+        )
     budgets = [record for record in ordered if record.command == "budget"]
     units += [
         Section(r.title, [pairs_table(f"Chosen: {r.tool}", r.metrics)], [Figure(r.title, r.plots)]) for r in budgets

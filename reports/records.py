@@ -48,6 +48,25 @@ class NodeRange(BaseModel):
     verdict: Literal["cannot overflow", "did not overflow", "overflowed"]
 
 
+class Survivor(BaseModel):
+    """A mutant that the regression did not catch."""
+
+    number: int
+    source: str
+    fault: str
+    verdict: Literal["equivalent", "undecided"]
+    detail: str = ""
+
+
+class Proof(BaseModel):
+    rule: str
+    outcome: Literal["proved", "failed", "bounded", "timed out"]
+    depth: int | None = None  # clocks
+
+    def __str__(self) -> str:
+        return f"bounded to depth {self.depth}" if self.outcome == "bounded" else self.outcome
+
+
 class Record(BaseModel):
     command: str
     unit: str
@@ -88,6 +107,14 @@ class Record(BaseModel):
     mutants: int | None = None
     killed: int | None = None
     equivalent: int | None = None
+    mutation_score: float | None = None  # this and the three kinds of coverage are percentages
+    survivors: list[Survivor] = []
+    line_coverage: float | None = None
+    toggle_coverage: float | None = None
+    bin_coverage: float | None = None
+    uncovered: list[str] = []  # lines and bins
+    proofs: list[Proof] = []
+    proved: int | None = None
 
     seed: int | None = None
     formats: dict[str, str] = {}

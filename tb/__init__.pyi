@@ -2,10 +2,13 @@ from .budget import fastest as fastest
 from .cocotb_io import FixedPort as FixedPort
 from .cocotb_io import Scoreboard as Scoreboard
 from .cocotb_io import Source as Source
+from .covering import coverage as coverage
 from .executor import Workers as Workers
 from .exporting import built_core as built_core
 from .exporting import export as export
+from .mutation import mutate as mutate
 from .project.scaffold import init as init
+from .proofs import prove as prove
 from .regression import regress as regress
 from .regression import replay as replay
 from .sweeping import sweep as sweep

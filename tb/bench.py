@@ -12,6 +12,7 @@ from ..golden.files import write_text
 from ..golden.rounding import Probe
 from . import stimulus
 from .accuracy import measure, overflow_message
+from .checks import Fault
 from .driver import Driver, Scenario, Step
 from .explain import explain
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job
@@ -41,7 +42,11 @@ class Heartbeat:
 
 
 class Bench:
-    def __init__(self, job: Job, driver: Driver) -> None:
+    def __init__(
+        self, job: Job, driver: Driver, keep: bool = False, watch: Callable[[Outcome], None] | None = None
+    ) -> None:
+        """`keep` collects every scenario in `kept`, with its test and predictions. `watch` sees each outcome."""
+        self.keep, self.watch, self.kept = keep, watch, list[tuple[str, Scenario, list[Beats]]]()
         self.job, self.driver, self.unit, self.heartbeat = job, driver, driver.unit, Heartbeat()
         self.answer = Answer(fields={"mismatches": 0})
         self.previous: Scenario = ()
@@ -49,13 +54,15 @@ class Bench:
         self.latency: int | None = None
         self.interval: float | None = None
 
-    def run(self) -> Answer:
+    def run(self, shrinking: bool = True) -> Answer:
         if self.job.scenario is not None:
             self.check("replay", load_scenario(self.unit, self.job.scenario))
         else:
             self.run_tests()
-        if self.failed:
-            self.report(*self.failed)
+        if self.failed and (fault := self.failed[1].fault):
+            self.answer.failure, self.answer.fields["mismatches"] = fault.message, fault.mismatches
+            if shrinking and self.job.scenario is None:
+                self.diagnose(self.failed[0], fault)
         self.answer.fields |= {"latency_cycles": self.latency, "interval_cycles": self.interval}
         return self.answer
 
@@ -112,7 +119,11 @@ class Bench:
     ) -> bool:
         """Run a scenario, and count the outputs that the model planned and those that were compared."""
         planned, checked = self.answer.planned, self.answer.checked
-        for outcome in play(self.driver, scenario, predict(self.unit, scenario, probe or Probe())):
+        predictions = predict(self.unit, scenario, probe or Probe())
+        if self.keep:
+            self.kept.append((test, scenario, list(predictions)))
+            predictions = iter(self.kept[-1][2])
+        for outcome in play(self.driver, scenario, predictions):
             self.heartbeat()
             got, timing = len(outcome.got.cycles), outcome.timing
             planned[test] = planned.get(test, 0) + (rows_of(outcome.expected) if outcome.step.cut is None else got)
@@ -120,20 +131,16 @@ class Bench:
             if timing.latency is not None and test != "fuzz":
                 self.latency = max(self.latency or 0, timing.latency)
                 self.interval = self.interval or timing.interval
-            if each:
-                each(outcome)
+            for watcher in filter(None, (each, self.watch)):
+                watcher(outcome)
             if outcome.fault:
                 self.failed = scenario[: outcome.index + 1], outcome
                 return False
         self.previous = scenario
         return True
 
-    def report(self, scenario: Scenario, outcome: Outcome) -> None:
-        fault, answer = outcome.fault, self.answer
-        assert fault
-        answer.failure, answer.fields["mismatches"] = fault.message, fault.mismatches
-        if self.job.scenario is not None:
-            return
+    def diagnose(self, scenario: Scenario, fault: Fault) -> None:
+        answer = self.answer
 
         if fault.kind == "mismatch":
             answer.hints = explain(self.job, self.driver, self.interval or 16)

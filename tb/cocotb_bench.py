@@ -10,6 +10,7 @@ from cocotb.task import bridge
 
 from ..golden.errors import ChaosError, unknown
 from ..rtl.parameters import Bits
+from . import startup  # noqa: F401
 from .bench import Heartbeat, serve
 from .design import Design
 from .job import Job

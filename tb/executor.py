@@ -6,15 +6,18 @@ from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ..golden.errors import ChaosError
 from ..reports.records import Record
-from ..reports.store import save_results
+from ..reports.store import prepare, save_results
 from . import process
+from .job import Spec
+from .targets import build
+from .toolchain import find_tool
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -41,6 +44,15 @@ class Workers:
         finally:
             executor.shutdown(cancel_futures=True)
             process.cancelled.clear()
+
+    def ready(self, specs: Sequence[Spec], out: Path, *tools: str) -> Self:
+        """Fail now, and not job by job, on a unit that cannot be built, an unusable folder or a missing tool."""
+        for spec in specs:
+            build(spec)
+        prepare(out)
+        for tool in tools:
+            find_tool(tool)
+        return self
 
     def each(self, work: Callable[[J], R], jobs: Sequence[J], title: str, done: Callable[[J, R], None]) -> None:
         """Call `done` in this thread for every job, as each finishes."""

@@ -52,6 +52,8 @@ class Job(BaseModel):
     tests: tuple[str, ...] = TESTS
     whole: bool = False  # run the entire workload, whatever the effort
     overflow_fails: bool = True
+    mutants: int = 0  # how many the design has behind its selector
+    coverage: bool = False
     waves: bool = False
     timeout: float = 120
     scenario: list[SavedStep] | None = None  # run this alone
@@ -73,6 +75,9 @@ class Answer(BaseModel):
 
     error: str = ""  # it could not run
     failure: str = ""
+    killers: list[str] = []  # for each mutant, the test that caught it, if any
+    bins: dict[str, bool] = {}
+    points: dict[str, bool] = {}  # of line and toggle coverage
     hints: list[str] = []
     fields: dict[str, Any] = {}  # of the record
     planned: dict[str, int] = {}  # vectors of each test

@@ -9,13 +9,12 @@ from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.files import atomic, digest
 from ..reports.records import Record
-from ..reports.store import DEFAULT_OUT, prepare, save_results
+from ..reports.store import DEFAULT_OUT, save_results
 from .executor import Workers
 from .job import MAX_VECTORS, TESTS, Job, Spec
 from .saved import load_failure, save_failure
 from .simulate import Result, simulate
 from .targets import Target, build, resolve
-from .toolchain import find_tool
 
 SIMULATORS = (
     "icarus",
@@ -94,10 +93,7 @@ def plan(job: Job, chosen: Sequence[str]) -> list[Job]:
 
 def run_simulations(jobs: list[Job], out: Path, workers: Workers | None, either: bool = False) -> list[Record]:
     """Each record is saved as it comes. With `either`, RTL that only one simulator compiles runs on that one."""
-    prepare(out)
-    workers = workers or Workers()
-    for name in {job.simulator for job in jobs}:
-        find_tool(name)
+    workers = (workers or Workers()).ready([], out, *{job.simulator for job in jobs})
     results: dict[tuple[str, str], Result] = {}
 
     def key(job: Job) -> tuple[str, str]:

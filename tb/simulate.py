@@ -47,7 +47,7 @@ def simulate(job: Job) -> Result:
         unit, tool = build(job.spec), find_tool(job.simulator)
         result.record = described(result.record, unit).but(tool_version=tool.version)
         design, answer, result.waves = _in_either_language(job, unit.design, tool)
-        result.record = _judge(result.record, job, answer)
+        result.record = judge(result.record, job, answer)
         for scenario in answer.reproducers:
             # Only a new simulation proves that a scenario fails by itself.
             replay = job.but(scenario=scenario, waves=not job.bulk)
@@ -78,7 +78,7 @@ def _in_either_language(job: Job, design: Design, tool: Tool) -> tuple[Design, A
             raise error from None
 
 
-def _judge(record: Record, job: Job, answer: Answer) -> Record:
+def judge(record: Record, job: Job, answer: Answer) -> Record:
     record = Record(**record.model_dump() | answer.fields).but(
         tests=answer.checked, vectors=sum(answer.checked.values())
     )
@@ -107,7 +107,7 @@ def run_bench(job: Job, design: Design, tool: Tool) -> tuple[Answer, dict[str, b
             "HYPOTHESIS_STORAGE_DIRECTORY": str(work / "hypothesis"),
         }
         if job.bulk:
-            command = [*python("bulk_bench"), str(verilate.library(design, tool, job.waves))]
+            command = [*python("bulk_bench"), str(verilate.library(design, tool, job.waves, job.coverage))]
         else:
             (work / ARGUMENTS_FILE).write_text(json.dumps(_cocotb_arguments(job, design, sources, work)))
             command, env = python("cocotb_launch"), env | {"COCOTB_REWRITE_ASSERTION_FILES": ""}

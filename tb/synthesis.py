@@ -11,7 +11,7 @@ from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.files import digest
 from ..reports.records import Record
-from ..reports.store import DEFAULT_OUT, prepare
+from ..reports.store import DEFAULT_OUT
 from ..reports.vendor import parse
 from .cache import cached
 from .describe import blank_record, described
@@ -21,7 +21,7 @@ from .exporting import CLOCK_MHZ, exported_files, write_export
 from .job import Spec
 from .process import first_error, run
 from .targets import Target, build, resolve
-from .toolchain import clean_environment, find_tool
+from .toolchain import clean_environment
 from .unit import Unit
 from .yosys import SECONDS
 
@@ -75,13 +75,9 @@ def synth(
     if route and "ecp5" not in chosen:
         raise ChaosError("--route works for the family ecp5 alone")
     specs = resolve(targets, config)
-    for spec in specs:
-        build(spec)
     jobs = [SynthJob(spec, tool, name, route and name == "ecp5", part, clock_mhz) for spec in specs for name in chosen]
-    prepare(Path(out))
-    if tool == "yosys":
-        find_tool(tool)
-    return (workers or Workers()).records(synthesise, jobs, "Synthesising", Path(out))
+    workers = (workers or Workers()).ready(specs, Path(out), *([tool] if tool == "yosys" else []))
+    return workers.records(synthesise, jobs, "Synthesising", Path(out))
 
 
 def synthesise(job: SynthJob) -> Record:

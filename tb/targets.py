@@ -88,6 +88,20 @@ def as_model(spec: Spec) -> Model:
     return replace(model, unit=spec.unit, config=spec.config.over(model.config))
 
 
+def _variants(spec: Spec) -> tuple[Config, ...]:
+    """Only for a built-in unit that the user left as it is."""
+    return () if spec.file or str(spec.config) else built_in(spec.unit).variants
+
+
+def small(spec: Spec) -> Spec:
+    """A configuration with loadable weights, in which saturation is reachable and proofs can finish."""
+    return next(iter(variants(spec)), spec)
+
+
+def variants(spec: Spec) -> list[Spec]:
+    return [spec.model_copy(update={"config": config}) for config in _variants(spec)]
+
+
 def setup_of(spec: Spec) -> Setup:
     model = as_model(spec)
     defaults = {} if model.arrays else built_in(spec.unit).defaults

@@ -28,7 +28,7 @@ class Requirement:
 REQUIREMENTS = {
     "icarus": Requirement(("iverilog", "vvp"), "-V", (11,), "iverilog 13.*"),
     "verilator": Requirement(("verilator",), "--version", (5, 36), "verilator 5.052.*", ("make", "c++")),
-    "yosys": Requirement(("yosys",), "-V", (0, 60), "yosys 0.69.*"),
+    "yosys": Requirement(("yosys", "yosys-abc"), "-V", (0, 60), "yosys 0.69.*"),
     "ghdl": Requirement(("ghdl",), "--version", (2,)),
 }
 OFFLINE = "CHAOSRTL_NO_DOWNLOAD"

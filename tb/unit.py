@@ -138,6 +138,7 @@ class Unit:
     operations: int | None = None
     published: Mapping[str, Scalar] = field(default_factory=dict)
     settings: Mapping[str, Scalar] = field(default_factory=dict)
+    bins: Callable[[Beats], Mapping[str, bool]] = lambda beats: {}  # of functional coverage, hit by these inputs
     core: Config | None = None  # builds this very hardware for another model, where it is loadable
     depends_on: tuple[Path, ...] = ()  # files beyond the design's own
 

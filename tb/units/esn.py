@@ -11,7 +11,7 @@ from ...rtl.parameters import Bits, dsp_count, format_parameters, memory_image, 
 from ...rtl.sources import sources
 from ..design import Design
 from ..unit import Beats, Unit
-from .esn_model import State, reservoir
+from .esn_model import State, reservoir, small_esn
 from .setup import BuiltIn, Setup, Sizing, loaded, weight_port
 
 
@@ -69,6 +69,10 @@ def _build(setup: Setup) -> Unit:
 
 UNITS = {
     "esn": BuiltIn(
-        "the published echo state network: 100 neurons on one shared dot product", _build, network="esn", sized=_sized
+        "the published echo state network: 100 neurons on one shared dot product",
+        _build,
+        variants=(small_esn(loadable=1), small_esn(tanh="published")),
+        network="esn",
+        sized=_sized,
     )
 }

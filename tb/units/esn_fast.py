@@ -7,7 +7,7 @@ from ...rtl.row_packing import Packing, pack_rows
 from ...rtl.sources import sources
 from ..design import Design
 from ..unit import Unit
-from .esn_model import Reservoir, reservoir
+from .esn_model import Reservoir, reservoir, small_esn
 from .setup import BuiltIn, Setup, Sizing, generated
 
 _MAX_WEIGHTS = 20_000  # each becomes logic
@@ -49,4 +49,12 @@ def _sized(setup: Setup, budget: int) -> Sizing:
     return Sizing({"max_dsp": budget}, dsps, esn_fast.latency(net.fixed, packing))
 
 
-UNITS = {"esn_fast": BuiltIn("sparse ESN generated for one model, on 104 DSPs", _build, network="esn", sized=_sized)}
+UNITS = {
+    "esn_fast": BuiltIn(
+        "sparse ESN generated for one model, on 104 DSPs",
+        _build,
+        variants=(small_esn(max_dsp=14),),
+        network="esn",
+        sized=_sized,
+    )
+}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.config import Config
 from ...golden.errors import ChaosError
 from ...golden.esn import MAX_NEURONS, Esn, EsnState, FixedEsn, fixed_esn
 from ...golden.esn_training import PORT_FORMAT, TANHS, EsnSettings, train_esn
@@ -123,3 +124,9 @@ def reservoir(setup: Setup) -> Reservoir:
         raise ChaosError(f"an ESN has at most {MAX_NEURONS} neurons, not {len(esn.w_in)}")
     series = arrays["samples"] if "samples" in arrays else Task.from_arrays(arrays)
     return Reservoir(esn, fixed_esn(esn, precision, tanh == "published"), precision, series)
+
+
+def small_esn(**parameters: int | str) -> Config:
+    """Four neurons, in formats narrow enough for every node to saturate."""
+    formats = {"pre": "Q3.5", "act": "Q1.5", "state": "Q1.5"}
+    return Config(format="Q2.5", formats=formats, parameters={"neurons": 4, "density": 0.75, **parameters})

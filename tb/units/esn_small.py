@@ -15,7 +15,7 @@ from ...rtl.sources import sources
 from ..design import Design
 from ..unit import Beats, Channel, Port, Unit
 from ..values import random_values
-from .esn_model import Reservoir, State, reservoir
+from .esn_model import Reservoir, State, reservoir, small_esn
 from .setup import BuiltIn, Setup, Sizing
 
 # Integer bits that leave room for a retrained model, and cost no DSP in Q3.16.
@@ -128,4 +128,12 @@ def _sized(setup: Setup, budget: int) -> Sizing:
     return Sizing({"max_dsp": budget}, core.lanes * lane_dsps + core.macs * mac_dsps, cycles)
 
 
-UNITS = {"esn_small": BuiltIn("sparse ESN with a loadable program, on 26 DSPs", _build, network="esn", sized=_sized)}
+UNITS = {
+    "esn_small": BuiltIn(
+        "sparse ESN with a loadable program, on 26 DSPs",
+        _build,
+        variants=(small_esn(lanes=2, group=2, biased=1),),
+        network="esn",
+        sized=_sized,
+    )
+}

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.config import Config
 from ...golden.fixed import quantise
+from ...golden.formats import Rounding
 from ...golden.linear import dot, matvec
 from ...golden.precision import row_bounds
 from ...golden.rounding import Probe
@@ -111,7 +113,16 @@ def _matvec(setup: Setup) -> Unit:
     )
 
 
+_SMALL = Config(format="Q2.4", formats={"out": "Q3.4"}, rounding=Rounding.HALF_EVEN)
 UNITS = {
-    "dot": BuiltIn("dot product of 100 elements, one result a clock", _dot),
-    "matvec": BuiltIn("16 x 16 matrix-vector product with loadable weights", _matvec),
+    "dot": BuiltIn(
+        "dot product of 100 elements, one result a clock",
+        _dot,
+        variants=(_SMALL.over(Config(parameters={"length": 5})),),
+    ),
+    "matvec": BuiltIn(
+        "16 x 16 matrix-vector product with loadable weights",
+        _matvec,
+        variants=(_SMALL.over(Config(parameters={"rows": 3, "columns": 3})),),
+    ),
 }

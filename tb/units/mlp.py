@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.config import Config
 from ...golden.errors import ChaosError
-from ...golden.formats import Format, index_format
+from ...golden.formats import Format, Rounding, index_format
 from ...golden.linear import sum_bits
 from ...golden.mlp import ACTIVATIONS, FixedMlp
 from ...golden.rounding import Probe
@@ -179,10 +180,16 @@ def _sized(setup: Setup, budget: int) -> Sizing:
     return min(options, key=lambda option: (option.cycles, option.dsps))
 
 
+_VARIANTS = (
+    Config(format="Q2.5", formats={"h1": "Q2.5", "h2": "Q2.5"}, parameters={"multipliers": 3, "loadable": 1}),
+    Config(format="Q2.8", formats={"h1": "Q2.6"}, parameters={"multipliers": 2}, rounding=Rounding.HALF_EVEN),
+)
 UNITS = {
     "mlp": BuiltIn("a trained MLP, folded", _build, listed=False, network="mlp", sized=_sized),
     **{
-        f"mlp_{system}": BuiltIn(f"the published {name} oscillator, folded", _build, {"system": system}, network="mlp")
+        f"mlp_{system}": BuiltIn(
+            f"the published {name} oscillator, folded", _build, {"system": system}, _VARIANTS, network="mlp"
+        )
         for system, name in (("lorenz", "Lorenz"), ("chen", "Chen"), ("rossler", "Rössler"))
     },
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.config import Config
 from ...golden.errors import ChaosError
 from ...golden.rounding import Probe
 from ...rtl import mlp_unrolled
@@ -69,5 +70,11 @@ def _sized(setup: Setup, budget: int) -> Sizing:
 
 
 UNITS = {
-    "mlp_unrolled": BuiltIn("an MLP generated as a pipeline, one sample a clock", _build, network="mlp", sized=_sized)
+    "mlp_unrolled": BuiltIn(
+        "an MLP generated as a pipeline, one sample a clock",
+        _build,
+        variants=(Config(format="Q2.5", parameters={"system": "rossler"}),),
+        network="mlp",
+        sized=_sized,
+    )
 }

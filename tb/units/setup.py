@@ -85,6 +85,7 @@ class BuiltIn:
     summary: str
     build: Callable[[Setup], Unit]
     defaults: Mapping[str, str] = field(default_factory=dict)  # parameters
+    variants: tuple[Config, ...] = ()  # a small one for mutation and proofs, then more for coverage
     listed: bool = True  # one that is not only runs model files
     network: str | None = None  # units of one kind of network can stand in for each other
     sized: Callable[[Setup, int], Sizing] | None = None  # its fastest form within so many DSPs

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.config import Config
 from ...golden.fixed import quantise, to_real
+from ...golden.formats import Rounding
 from ...golden.rounding import Probe
 from ...golden.tanh import fixed_tanh
 from ...reports.records import Curve, Plot
@@ -50,6 +52,13 @@ def _build(setup: Setup, horner: bool) -> Unit:
 
         return Workload({"s_data": quantise(x, x_format, probe)}, lambda _: {"m_data": np.tanh(x)}, describe)
 
+    def bins(beats: Beats) -> dict[str, bool]:
+        table, x = tanh.table, beats["s_data"]
+        segments = np.abs(np.clip(x, -table.limit, table.limit)) >> table.offset_bits
+        count = (min(table.limit, x_format.max_raw) >> table.offset_bits) + 1
+        hits = {sign: np.bincount(segments[side], minlength=count) for sign, side in (("-", x < 0), ("+", x >= 0))}
+        return {f"segment {sign}{n}": bool(seen[n]) for sign, seen in hits.items() for n in range(count)}
+
     top = "crtl_tanh_horner" if horner else "crtl_tanh"
     return Unit(
         name=top,
@@ -64,11 +73,17 @@ def _build(setup: Setup, horner: bool) -> Unit:
         nodes=(source, tanh.node),
         multipliers=1 if horner else tanh.degree,
         operations=2 * tanh.degree,
+        bins=bins,
         published={"max_error": 0.028879, "latency_cycles": 5},
     )
 
 
+_SMALL = (Config(format="Q4.9", formats={"out": "Q1.13"}, rounding=Rounding.HALF_EVEN),)
 UNITS = {
-    "tanh": BuiltIn("piecewise-polynomial tanh within 1 LSB, one result a clock", partial(_build, horner=False)),
-    "tanh_horner": BuiltIn("the published degree-5 tanh on one multiplier", partial(_build, horner=True)),
+    "tanh": BuiltIn(
+        "piecewise-polynomial tanh within 1 LSB, one a clock", partial(_build, horner=False), variants=_SMALL
+    ),
+    "tanh_horner": BuiltIn(
+        "the published degree-5 tanh on one multiplier", partial(_build, horner=True), variants=_SMALL
+    ),
 }

@@ -1,0 +1,74 @@
+"""`coverage`: line, toggle and functional coverage of the regression, merged over a unit's configurations."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..golden.config import Config
+from ..golden.errors import ChaosError
+from ..reports.records import Record
+from ..reports.store import DEFAULT_OUT
+from .describe import blank_record, described
+from .executor import Workers
+from .job import Job, Spec
+from .simulate import judge, run_bench
+from .targets import Target, build, resolve, variants
+from .toolchain import find_tool
+
+_VECTORS = 5000
+
+
+@dataclass(frozen=True)
+class CoverageJob:
+    specs: tuple[Spec, ...]
+    seed: int
+
+
+def coverage(
+    *targets: Target,
+    seed: int = 0,
+    config: Config | None = None,
+    out: str | Path = DEFAULT_OUT,
+    workers: Workers | None = None,
+) -> list[Record]:
+    """A record for each unit. Its configurations are a project's matrix, or a built-in unit's default and variants."""
+    specs = resolve(targets, config)
+    by_name = {spec.name: tuple(v for s in specs if s.name == spec.name for v in (s, *variants(s))) for spec in specs}
+    workers = (workers or Workers()).ready(specs, Path(out), "verilator")
+    return workers.records(
+        run_coverage, [CoverageJob(group, seed) for group in by_name.values()], "Covering", Path(out)
+    )
+
+
+def run_coverage(task: CoverageJob) -> Record:
+    started, first = time.monotonic(), task.specs[0]
+    record = blank_record("coverage", first, "verilator").but(simulator="verilator", seed=task.seed)
+    hits: dict[str, bool] = {}
+    try:
+        tool, vectors = find_tool("verilator"), 0
+        record = described(record, build(first)).but(tool_version=tool.version)
+        for spec in task.specs:
+            job = Job(spec=spec, seed=task.seed, vectors=_VECTORS, effort="long", coverage=True, overflow_fails=False)
+            answer, _ = run_bench(job, build(spec).design, tool)
+            if (run := judge(record, job, answer)).status != "passed":
+                return record.but(status=run.status, message=f"{spec.config}: {run.message}".removeprefix(": "))
+            for name, hit in (answer.points | {f"bin {name}": hit for name, hit in answer.bins.items()}).items():
+                hits[name] = hits.get(name, False) or hit
+            vectors += run.vectors or 0
+    except (ChaosError, OSError) as error:
+        return record.but(message=str(error))
+
+    def share(kind: str) -> float | None:
+        points = [hit for name, hit in hits.items() if name.startswith(kind)]
+        return 100 * sum(points) / len(points) if points else None
+
+    return record.but(
+        status="passed",
+        vectors=vectors,
+        line_coverage=share("line"),
+        toggle_coverage=share("toggle"),
+        bin_coverage=share("bin"),
+        uncovered=[name for name, hit in hits.items() if not hit and not name.startswith("toggle")],
+        metrics={"configurations": len(task.specs), "bins": sum(name.startswith("bin") for name in hits)},
+        seconds=round(time.monotonic() - started, 2),
+    )

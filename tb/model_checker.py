@@ -1,0 +1,41 @@
+"""Ask ABC, which comes with Yosys, whether a circuit's one output can ever be high."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..golden.errors import ChaosError
+from .process import Timeout, first_error, run
+from .toolchain import find_tool
+
+# To single-clock gates and flip-flops. Uninitialised ones keep an arbitrary start.
+TO_GATES = (
+    "proc; flatten; memory -nordff; async2sync; opt -nodffe -nosdff -keepdc",
+    "techmap; opt -fast -nodffe -nosdff -keepdc",
+    "dffunmap; setundef -undriven -zero; delete t:$scopeinfo t:$check t:$print; aigmap; opt_clean",
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["proved", "failed", "bounded", "timed out"]
+    depth: int | None = None  # clocks: of the counterexample, or known to be safe
+
+
+def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Verdict:
+    """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
+    steps = "scleanup; scorr; dc2; scorr; " if simplify else ""
+    script = f"read_aiger {name}.aig; strash; {steps}pdr -T {max(int(seconds), 1)}; write_cex -a {name}.aiw"
+    try:
+        _, log = run(["yosys-abc", "-q", script], folder, find_tool("yosys").env, 2 * seconds + 5)
+    except Timeout:
+        return Verdict("timed out")
+    if "Property proved" in log:
+        return Verdict("proved")
+    if found := re.search(r"was asserted in frame (\d+)", log):
+        return Verdict("failed", int(found[1]) + 1)
+    if "UNDECIDED" not in log:
+        raise ChaosError(f"ABC failed: {first_error(log)}")
+    depth = int(found[1]) if (found := re.search(r"Reached timeout.* in frame (\d+)", log)) else 0
+    return Verdict("bounded", depth) if depth > 1 else Verdict("timed out")

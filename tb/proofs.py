@@ -1,0 +1,136 @@
+"""`prove`: the stream rules of a unit, and its round-and-saturate blocks, for every input."""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..golden.config import Config
+from ..golden.errors import ChaosError
+from ..golden.files import atomic
+from ..reports.records import Proof, Record
+from ..reports.store import DEFAULT_OUT, save_results
+from .bundle import Bundle, bundle, identifier, render
+from .describe import blank_record, described
+from .executor import Workers
+from .job import Spec
+from .model_checker import TO_GATES, check
+from .regression import file_stem
+from .targets import Target, build, resolve, small
+from .toolchain import find_tool
+from .unit import Unit
+from .yosys import read_commands, run_yosys
+
+_UNPROMISED_LATENCY = 256
+_MOST_IN_FLIGHT = 1024  # without a promised latency: a FIFO may hold many
+_TOP = "chaosrtl_rules"
+
+
+@dataclass(frozen=True)
+class ProofJob:
+    spec: Spec
+    seconds: float
+
+
+def prove(
+    *targets: Target,
+    seconds: float = 60,
+    full: bool = False,
+    config: Config | None = None,
+    out: str | Path = DEFAULT_OUT,
+    workers: Workers | None = None,
+) -> list[Record]:
+    """A record for each target, with a proof for each rule. `seconds` is the time allowed for each.
+
+    A built-in unit is proved in its small configuration, unless `full` or configured.
+    """
+    specs, folder, records = [spec if full else small(spec) for spec in resolve(targets, config)], Path(out), {}
+
+    def done(job: ProofJob, result: tuple[Record, bytes]) -> None:
+        records[id(job)] = record = result[0]
+        if result[1]:
+            record.waveform = str(folder / "waves" / f"{file_stem(job.spec)}-counterexample.vcd")
+            with atomic(Path(record.waveform)) as scratch:
+                scratch.write_bytes(result[1])
+        save_results([record], folder)
+
+    jobs = [ProofJob(spec, seconds) for spec in specs]
+    (workers or Workers()).ready(specs, folder, "yosys").each(run_proofs, jobs, "Proving", done)
+    return [records[id(job)] for job in jobs]
+
+
+def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
+    """And the waveform of the first counterexample."""
+    started, record, proofs, waves = time.monotonic(), blank_record("prove", job.spec, "yosys"), [], b""
+    try:
+        unit = build(job.spec)
+        record, design = described(record, unit).but(tool_version=find_tool("yosys").version), bundle(unit)
+        with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
+            design.write(folder := Path(name))
+            for rule, text in (*_stream_rules(unit, design), *_round_rule(design, folder)):
+                (folder / "rule.v").write_bytes(text)
+                writing = "write_rtlil rule.il", "write_aiger -zinit -map rule.map rule.aig"
+                run_yosys([*read_commands(design, ["rule.v"], _TOP), *TO_GATES, *writing], folder)
+                verdict = check(folder, "rule", job.seconds)
+                proofs.append(Proof(rule=rule, outcome=verdict.outcome, depth=verdict.depth))
+                if verdict.outcome == "failed" and not waves:
+                    clock = unit.clock if "round" not in rule else "fv_clock"
+                    run_yosys(
+                        ["read_rtlil rule.il", f"sim -r rule.aiw -map rule.map -clock {clock} -vcd rule.vcd"], folder
+                    )
+                    waves = (folder / "rule.vcd").read_bytes()
+        if not proofs:
+            raise ChaosError("there is nothing to prove: the rules are for stream and valid handshakes")
+        record = _judged(record, proofs)
+    except (ChaosError, OSError) as error:
+        record = record.but(message=str(error))
+    return record.but(seconds=round(time.monotonic() - started, 2)), waves
+
+
+def _judged(record: Record, proofs: list[Proof]) -> Record:
+    record = record.but(proofs=proofs, proved=sum(proof.outcome == "proved" for proof in proofs))
+    if broken := next((proof for proof in proofs if proof.outcome == "failed"), None):
+        return record.but(status="failed", message=f"'{broken.rule}' is broken, {broken.depth} clocks from power-up")
+    if unfinished := [f"'{proof.rule}' is {proof}" for proof in proofs if proof.outcome != "proved"]:
+        return record.but(
+            message=f"not proved: {', '.join(unfinished)}; raise --timeout, or use a smaller configuration"
+        )
+    return record.but(status="passed")
+
+
+def _stream_rules(unit: Unit, design: Bundle) -> Iterator[tuple[str, bytes]]:
+    source, sink = unit.inputs[0], unit.output
+    if not (source.valid and sink.valid) or unit.pacing.one_at_a_time:
+        return
+    rules = ["held while stalled"] * bool(sink.ready) + ["nothing lost", "nothing repeated"] * (unit.ratio == (1, 1))
+    drives, reads = unit.pins()
+    # Weights stay as they are: a load could hold any program.
+    fixed = {
+        name: level for name, level in unit.quiet().items() for c in unit.inputs[1:] if c.valid and name == c.valid.name
+    }
+    limits = "".join(
+        f" || (fv_offered && ({value} < {port.range[0]} || {value} > {port.range[1]}))"
+        for port in source.ports
+        for n in range((port.count or 1) if port.limits else 0)
+        for bits in [f"{identifier(port.name)}[{n * port.format.width}+:{port.format.width}]"]
+        for value in [f"$signed({bits})" if port.format.signed else f"$signed({{1'b0, {bits}}})"]
+    )
+    within = _UNPROMISED_LATENCY if unit.latency is None else unit.latency
+    most = _MOST_IN_FLIGHT if unit.interval is None else int(within / unit.interval) + 1
+    values = {"drives": drives, "reads": reads, "fixed": fixed, "limits": limits, "within": within, "most": most}
+    for rule in rules:
+        yield rule, render("stream_rules.v", unit=unit, top=design.top, rule=rule, **values)
+
+
+def _round_rule(design: Bundle, folder: Path) -> Iterator[tuple[str, bytes]]:
+    """Each shape of crtl_round that the design has, in every mode."""
+    run_yosys([*read_commands(design), "blackbox *", "write_json modules.json"], folder)
+    shapes = set()
+    for name, module in json.loads((folder / "modules.json").read_text())["modules"].items():
+        if name.startswith("$paramod") and "\\crtl_round" in name:
+            values = [int(module["parameter_default_values"][key], 2) for key in ("IN_W", "SHIFT", "OUT_W")]
+            shapes.add(tuple(value - (value >> 31 << 32) for value in values))
+    if shapes:
+        yield "round and saturate", render("round_rule.v", shapes=sorted(shapes))
