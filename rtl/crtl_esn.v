@@ -82,11 +82,11 @@ module crtl_esn #(
   wire signed [DRIVE_W-1:0] drive_late;
   wire [STATE_W-1:0] next_state;
 
-  wire neuron_row = phase_q == STATE && pause_q == 0;
+  wire neuron_row = phase_q == STATE && (PAUSE == 0 || pause_q == 0);
   wire state_done = write && written_q == LAST_NEURON[INDEX_W-1:0];
 
   crtl_step_control control (
-      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_ready(l_ready),
       .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(finish));
 
   always @(posedge clk) begin
@@ -131,7 +131,7 @@ module crtl_esn #(
 
   crtl_memory #(.W((N + 1 + BIASED) * WEIGHT_W), .DEPTH(N + 1), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weights (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
-      .read(neuron_row || phase_q == OUTPUT), .read_addr(row_q), .read_data(row));
+      .read_addr(row_q), .read_data(row));
   crtl_sum_products #(.N(N), .A_W(WEIGHT_W), .B_W(STATE_W)) products (
       .clk(clk), .en(1'b1), .a(row[(N+1)*WEIGHT_W-1:WEIGHT_W]), .b(operands), .sum(dot));
   crtl_delay #(.W(DRIVE_W), .CYCLES(DOT_LATENCY)) drive_delay (

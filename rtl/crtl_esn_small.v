@@ -92,11 +92,11 @@ module crtl_esn_small #(
   wire at_word_0 = live_q[2] && !live_q[3];
 
   crtl_step_control control (
-      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_ready(l_ready),
       .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(finish));
   crtl_memory #(.W(FIELDS * FIELD_W), .DEPTH(1 << WORD_W), .FIELDS(FIELDS), .IMAGE(PROGRAM)) program_ram (
       .clk(clk), .write({{(FIELDS - 1) {1'b0}}, load} << l_addr[ADDR_W-1:WORD_W]), .write_addr(l_addr[WORD_W-1:0]),
-      .write_data({FIELDS{l_data}}), .read(1'b1), .read_addr(address_q), .read_data(word));
+      .write_data({FIELDS{l_data}}), .read_addr(address_q), .read_data(word));
   crtl_serial_multiply #(.A_W(W_OUT_W), .B_W(DATA_W)) u_product (
       .clk(clk), .start(at_word_0), .a(u_weight_q), .b(u_q), .product(u_term));
 

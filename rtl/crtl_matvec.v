@@ -49,11 +49,11 @@ module crtl_matvec #(
   // verilator lint_on UNUSEDSIGNAL
 
   crtl_step_control control (
-      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_ready(l_ready),
       .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(result_valid && done_q == LAST));
   crtl_memory #(.W(COLS * WEIGHT_W), .DEPTH(ROWS), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weights (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data),
-      .read(reading_q), .read_addr(row_q), .read_data(row));
+      .read_addr(row_q), .read_data(row));
   crtl_dot #(
       .N(COLS), .A_W(WEIGHT_W), .B_W(IN_W), .OUT_W(OUT_W), .SHIFT(SHIFT), .ROUNDING(ROUNDING), .WRAP(WRAP)
   ) dot (

@@ -14,7 +14,6 @@ module crtl_memory #(
     input  wire [FIELDS-1:0] write,
     input  wire [ADDR_W-1:0] write_addr,
     input  wire [     W-1:0] write_data,
-    input  wire              read,
     input  wire [ADDR_W-1:0] read_addr,
     output reg  [     W-1:0] read_data
 );
@@ -38,7 +37,7 @@ module crtl_memory #(
     end
   endgenerate
 
-  always @(posedge clk) if (read) read_data <= words[read_addr];
+  always @(posedge clk) read_data <= words[read_addr];
 endmodule
 
 `default_nettype wire

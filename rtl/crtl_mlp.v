@@ -106,21 +106,21 @@ module crtl_mlp #(
   wire [ADDR_W-1:0] word_d = running_q && !last_word ? word_q + 1'b1 : {ADDR_W{1'b0}};
 
   crtl_step_control control (
-      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(l_valid), .l_ready(l_ready),
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_ready(l_ready),
       .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(finish));
   crtl_memory #(.W(PROGRAM_W), .DEPTH(WORDS), .WRITABLE(0), .IMAGE(PROGRAM)) program_rom (
       .clk(clk), .write(1'b0), .write_addr({ADDR_W{1'b0}}), .write_data({PROGRAM_W{1'b0}}),
-      .read(1'b1), .read_addr(word_d), .read_data({first, chunk, ends_layer, row, lane}));
+      .read_addr(word_d), .read_data({first, chunk, ends_layer, row, lane}));
   crtl_memory #(.W(LANES * WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(WEIGHTS)) weight_ram (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data[LANES*WEIGHT_W-1:0]),
-      .read(1'b1), .read_addr(word_q), .read_data(weights));
+      .read_addr(word_q), .read_data(weights));
   crtl_sum_products #(.N(LANES), .A_W(WEIGHT_W), .B_W(OPERAND_W), .SUM_W(SUM_W)) products (
       .clk(clk), .en(1'b1), .a(weights), .b(operands), .sum(dot));
   crtl_delay #(.W(ADDR_W), .CYCLES(DOT_LATENCY)) bias_delay (
       .clk(clk), .rst(1'b0), .en(1'b1), .d(word_q), .q(word_late));
   crtl_memory #(.W(WEIGHT_W), .DEPTH(WORDS), .WRITABLE(LOADABLE), .IMAGE(BIASES)) bias_ram (
       .clk(clk), .write(l_valid && l_ready), .write_addr(l_addr), .write_data(l_data[LANES*WEIGHT_W+:WEIGHT_W]),
-      .read(1'b1), .read_addr(word_late), .read_data(bias));
+      .read_addr(word_late), .read_data(bias));
   crtl_delay #(.CYCLES(DOT_LATENCY + 1)) first_delay (.clk(clk), .rst(1'b0), .en(1'b1), .d(first), .q(first_late));
   crtl_delay #(.W(CHUNK_W + LANE_W), .CYCLES(WRITE_LATENCY)) place_delay (
       .clk(clk), .rst(1'b0), .en(1'b1), .d({row, lane}), .q({write_row, write_lane}));
@@ -215,7 +215,7 @@ module crtl_mlp #(
       ) align (.x(inputs[input_chunk_q]), .y(x_aligned));
       crtl_memory #(.W(OPERAND_W), .DEPTH(CHUNKS)) values (
           .clk(clk), .write(write), .write_addr(write_row), .write_data(g_layer[LAYERS].operand),
-          .read(1'b1), .read_addr(chunk), .read_data(hidden));
+          .read_addr(chunk), .read_data(hidden));
       assign operands[i*OPERAND_W+:OPERAND_W] = from_input_q ? x_aligned : hidden;
     end
   endgenerate

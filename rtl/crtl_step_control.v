@@ -1,14 +1,13 @@
 `default_nettype none
 
 // The handshake of a core that works on one input at a time. `start` marks the clock that accepts an input,
-// and the core raises `finish` on the clock that writes its result. Loads are taken between steps, and go
-// before a waiting input.
+// and the core raises `finish` on the clock that writes its result. Loads are taken between steps; one taken on
+// the clock of `start` counts for that step.
 module crtl_step_control (
     input  wire clk,
     input  wire rst,
     input  wire s_valid,
     output wire s_ready,
-    input  wire l_valid,
     output wire l_ready,
     output reg  m_valid,
     input  wire m_ready,
@@ -18,7 +17,7 @@ module crtl_step_control (
   reg busy_q;
 
   assign l_ready = !busy_q;
-  assign s_ready = !busy_q && !l_valid && (!m_valid || m_ready);
+  assign s_ready = !busy_q && (!m_valid || m_ready);
   assign start   = s_valid && s_ready;
 
   always @(posedge clk)

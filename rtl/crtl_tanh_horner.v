@@ -51,7 +51,7 @@ module crtl_tanh_horner #(
   wire [TOTAL_W+OFFSET_W:0] product = $signed(total) * $signed({1'b0, t});
 
   crtl_step_control control (
-      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_valid(1'b0), .l_ready(idle),
+      .clk(clk), .rst(rst), .s_valid(s_valid), .s_ready(s_ready), .l_ready(idle),
       .m_valid(m_valid), .m_ready(m_ready), .start(start), .finish(step && power == 0));
   crtl_tanh_split #(.IN_W(IN_W), .SEGMENT_BITS(0), .OFFSET_W(OFFSET_W)) split (
       .x(s_data), .negative(negative), .segment(only_segment), .offset(offset));

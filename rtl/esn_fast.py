@@ -273,7 +273,7 @@ def generate(fixed: FixedEsn, precision: Precision, packing: Packing) -> str:
             "B_FRAC": frac + data.frac,
         }
         rounding = sizes | format_parameters(OUT=data) | rounding_parameters(precision)
-        control = {"clk": clk, "rst": rst, "s_valid": s_valid, "l_valid": "1'b0", "m_ready": m_ready, "finish": finish}
+        control = {"clk": clk, "rst": rst, "s_valid": s_valid, "m_ready": m_ready, "finish": finish}
         handshake = {"s_ready": s_ready, "l_ready": bit(), "m_valid": m_valid, "start": start}
         terms = {"clk": clk, "a": total, "b": direct, "take": finish, "clear": rst}
         net.place(assign, y, m_data)

@@ -13,11 +13,12 @@ from ..golden.rounding import Probe
 from . import stimulus
 from .accuracy import measure, overflow_message
 from .checks import Fault
-from .driver import Driver, Scenario, Step
+from .driver import Driver, Scenario, Step, possible_stalls
 from .explain import explain
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job
 from .saved import load_scenario, save_scenario
 from .scoreboard import Outcome, first_fault, play, predict
+from .sequencer import WAIT_FOR_VALID
 from .shrink import shrink
 from .targets import build
 from .unit import Beats, Unit, join, rows_of, select
@@ -26,6 +27,10 @@ from .values import input_count, random_beats
 # Clocks of a small design that each test may take, and scenarios that Hypothesis draws.
 _CLOCKS = {"short": 2_500, "long": 20_000, "bulk": 6_000_000}
 _EXAMPLES = {"short": 12, "long": 40, "bulk": 100}
+_DEADLOCK = (
+    "likely cause: the design waits for ready before it raises valid, which AXI4-Stream forbids, and the sink waited "
+    "for valid; if your sinks never do, set valid_waits_for_ready = true in the handshake"
+)
 _MOST_DEFAULT_VECTORS = 1_000_000
 
 
@@ -151,6 +156,8 @@ class Bench:
             return bool(found and found.fault and found.fault.kind == fault.kind)
 
         small = shrink(self.unit, scenario, fails)
+        if fault.kind == "stuck" and (possible_stalls(self.unit, small[-1].stalls) & WAIT_FOR_VALID).all():
+            answer.hints = [_DEADLOCK]
         candidates = [small]
         if not self.job.bulk and self.unit.reset:
             # A live simulation keeps whatever reset does not clear, so the failure may need a past as well.

@@ -117,7 +117,7 @@ class Driver(ABC):
 
 def possible_stalls(unit: Unit, stalls: np.ndarray) -> np.ndarray:
     """A pattern without what the unit's handshake cannot do."""
-    sink = sequencer.STALL | sequencer.WAIT_FOR_VALID if unit.output.ready else 0
+    sink = sequencer.STALL | sequencer.WAIT_FOR_VALID * (not unit.pacing.needs_ready) if unit.output.ready else 0
     return stalls & np.uint8(sink | (0 if unit.pacing.gapless else sequencer.GAP))
 
 

@@ -25,13 +25,15 @@ class Verdict:
 
 def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Verdict:
     """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
-    steps = "scleanup; scorr; dc2; scorr; " if simplify else ""
-    script = f"read_aiger {name}.aig; strash; {steps}pdr -T {max(int(seconds), 1)}; write_cex -a {name}.aiw"
+    # Merging may leave no flip-flop, and then it is dsat and not pdr that answers.
+    steps = "scleanup; &get; &scorr; &dc2; &scorr; &put; " if simplify else ""
+    script = f"read_aiger {name}.aig; strash; {steps}print_stats; pdr -T {max(int(seconds), 1)}; "
+    script += "dsat" if simplify else f"write_cex -a {name}.aiw"
     try:
         _, log = run(["yosys-abc", "-q", script], folder, find_tool("yosys").env, 2 * seconds + 5)
     except Timeout:
         return Verdict("timed out")
-    if "Property proved" in log:
+    if "Property proved" in log or (re.search(r"lat =\s+0 ", log) and "UNSATISFIABLE" in log):
         return Verdict("proved")
     if found := re.search(r"was asserted in frame (\d+)", log):
         return Verdict("failed", int(found[1]) + 1)

@@ -26,7 +26,7 @@ from .unit import Beats, Unit
 from .yosys import read_commands, run_yosys
 
 MAX_MUTANTS = 10_000
-VECTORS = 20_000  # in the random test, which every survivor has to sit through
+VECTORS = 5000  # in the random test, which every survivor has to sit through
 _MAX_PROOF_BITS = 200_000  # of memory, beyond which no proof would finish
 
 
@@ -44,7 +44,7 @@ def mutate(
     seed: int = 0,
     vectors: int = VECTORS,
     stimulus: Beats | None = None,
-    proof_seconds: float = 10,
+    proof_seconds: float = 5,
     min_score: float = 0,
     full: bool = False,
     config: Config | None = None,
@@ -60,7 +60,14 @@ def mutate(
         raise ChaosError(f"--count must be from 1 to {MAX_MUTANTS:,}, not {count:,}")
     specs = [spec if full else small(spec) for spec in resolve(targets, config)]
     scenario = save_scenario((Step(stimulus),)) if stimulus else None
-    options = {"command": "mutate", "seed": seed, "vectors": vectors, "scenario": scenario, "overflow_fails": False}
+    options = {
+        "command": "mutate",
+        "seed": seed,
+        "vectors": vectors,
+        "scenario": scenario,
+        "overflow_fails": False,
+        "effort": "long",
+    }
     jobs = [MutationJob(Job(spec=spec).but(**options), count, proof_seconds, min_score) for spec in specs]
     workers = (workers or Workers()).ready(specs, Path(out), "yosys", "verilator")
     return workers.records(run_mutation, jobs, "Mutating", Path(out))

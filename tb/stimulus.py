@@ -22,7 +22,7 @@ def stall_pattern(rng: np.random.Generator, kind: int) -> np.ndarray:
         return np.repeat(rng.random(_PERIOD) < share, rng.integers(1, burst + 1, _PERIOD))[:_PERIOD]
 
     pattern = side(gap) * GAP + side(stall) * STALL + (kind % 5 == 4) * WAIT_FOR_VALID
-    pattern[-1] = 0  # both sides get their turn
+    pattern[-1] &= WAIT_FOR_VALID  # both sides get their turn
     return pattern.astype(np.uint8)
 
 
@@ -62,7 +62,8 @@ def exhaustive(unit: Unit, rng: np.random.Generator) -> Iterator[Scenario]:
 def random(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenario]:
     """Every kind of stall, and none. Loadable units get random weights too, offered while results are in flight."""
     size, frame = chunk_rows(unit), (unit.ratio or (1, 1))[0]
-    size = min(size, -(-rows // (6 * frame)) * frame)
+    parts = min(max(rows // 50, 6), 90) if unit.loads else 6  # many sets of weights find more than many inputs
+    size = min(size, -(-rows // (parts * frame)) * frame)
     for n, at in enumerate(range(0, rows, size)):
         stalls = stall_pattern(rng, n % 6) if n % 6 < 5 else NO_STALLS
         beats = random_beats(unit.inputs[0], rng, min(size, rows - at))

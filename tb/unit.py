@@ -85,6 +85,7 @@ class Pacing:
     one_at_a_time: bool = False  # inputs are held until the result, which a rising output valid announces
     hold_valid: bool = False  # and so is the input's valid
     gapless: bool = False  # every clock is a sample
+    needs_ready: bool = False  # the design may wait for ready before it raises valid
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def test_design_that_never_answers(planted):
 def test_broken_latency_promise(edited, tmp_path):
     rtl = edited(
         "crtl_step_control",
-        "s_ready = !busy_q && !l_valid && (!m_valid || m_ready)",
+        "s_ready = !busy_q && (!m_valid || m_ready)",
         "s_ready = !busy_q && !m_valid",
     )
     (record,) = regress(*resolve(["tanh_horner"], rtl=rtl), sim="icarus", out=tmp_path)

@@ -13,7 +13,10 @@ from .schema import HandshakeTable, Value, whole
 _FRAMES = {"in_last", "out_last", "ratio", "frame"}
 # For each kind: the keys that it needs, and those that it may have.
 _KEYS = {
-    "stream": ({"in_valid", "out_valid"}, {"in_ready", "out_ready", "latency", "interval", *_FRAMES}),
+    "stream": (
+        {"in_valid", "out_valid"},
+        {"in_ready", "out_ready", "valid_waits_for_ready", "latency", "interval", *_FRAMES},
+    ),
     "valid": ({"in_valid", "out_valid"}, {"latency", "interval", *_FRAMES}),
     "start_done": ({"start", "done"}, {"in_ready", "hold_start", "latency", "interval"}),
     "latency": ({"latency"}, {"in_valid", "interval"}),
@@ -58,7 +61,7 @@ def handshake(
     return Handshake(
         source,
         sink,
-        Pacing(spacing, one_at_a_time, table.hold_start, stateful and not source.valid),
+        Pacing(spacing, one_at_a_time, table.hold_start, stateful and not source.valid, table.valid_waits_for_ready),
         None if latency is None else whole("the latency", latency, names, 0),
         None if table.in_last else (n, m),
         _flagged(table.in_last, shortest, longest)

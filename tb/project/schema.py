@@ -61,6 +61,7 @@ class HandshakeTable(_Table):
     out_last: str | None = None
     start: str | None = None
     done: str | None = None
+    valid_waits_for_ready: bool = False
     hold_start: bool = False
     latency: int | str | None = None
     interval: int | str | None = None
