@@ -8,7 +8,7 @@ import os
 import tempfile
 from pathlib import Path
 
-MODULES = ("simulation", "mutants")
+MODULES = ("simulation", "mutants", "battery")
 
 
 def main():

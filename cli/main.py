@@ -18,6 +18,7 @@ from . import (
     listing,
     mutate,
     parse,
+    prng,
     prove,
     regress,
     replay,
@@ -39,7 +40,7 @@ app = typer.Typer(
 )
 _VERIFY = regress.regress, replay.replay, sweep.sweep, coverage.coverage, mutate.mutate, prove.prove
 _COST = synth.synth, parse.parse, export.export, report.report, compare.compare
-for _command in (init.init, *_VERIFY, *_COST, series.series, doctor.doctor):
+for _command in (init.init, *_VERIFY, *_COST, prng.prng, series.series, doctor.doctor):
     app.command()(_command)
 app.command("import")(importing.import_model)
 app.command("list")(listing.list_units)

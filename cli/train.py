@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -73,3 +74,48 @@ def esn(
     check_output(source, output)
     settings = EsnSettings(neurons, density, spectral_radius, leak, ridge, system_name(initialiser), tanh, seed=seed)
     deliver(train_esn(load_task(source, column, date_order, decimal), settings), output, as_json)
+
+
+@app.command()
+def mlp(
+    source: Annotated[str, Argument(help="lorenz, chen, rossler, or a series file.")],
+    output: Output,
+    column: Annotated[list[str] | None, Option(help="A column of the file for each coordinate. Repeatable.")] = None,
+    date_order: o.DateOrder = None,
+    decimal: o.Decimal = None,
+    hidden: Annotated[str, Option(metavar="N,N", help="Neurons in each hidden layer.")] = "7,7",
+    window: Annotated[int | None, Option(help="Past samples in the input. Default: 1, or 4 for one column.")] = None,
+    solver: Annotated[str, Option(metavar="lbfgs|adam")] = "lbfgs",
+    iterations: int = 5000,
+    tolerance: float = 1e-5,
+    restarts: Annotated[int, Option(help="Seeds to try until the closed loop is chaotic.")] = 30,
+    seed: o.Seed = 5,
+    out: o.Out = o.OUT,
+    as_json: o.Json = False,
+) -> None:
+    """Train an MLP that reproduces a chaotic attractor in closed loop."""
+    from ..golden.mlp_training import DeadOscillator, MlpSettings, load_source, train_mlp
+    from ..tb.units.mlp_model import write_oscillator_plots
+
+    check_output(source, output)
+    sizes = [size.strip() for size in hidden.replace("-", ",").split(",")]
+    if not all(size.isdecimal() for size in sizes):
+        raise ChaosError(f"--hidden takes sizes like 7,7, not '{hidden}'")
+    data, least_window = load_source(source, column or [], date_order, decimal)
+    settings = MlpSettings(
+        tuple(map(int, sizes)),
+        least_window if window is None else window,
+        solver,
+        iterations,
+        tolerance,
+        seed,
+        restarts,
+    )
+    try:
+        model = train_mlp(data, settings, lambda line: print(line, file=sys.stderr))
+    except DeadOscillator as error:
+        print(f"error: {error}", file=sys.stderr)
+        show({"status": "failed", "error": str(error)}, as_json)
+        raise typer.Exit(1) from None
+    deliver(model, output, as_json)
+    print(f"Plots: {write_oscillator_plots(model, out / 'plots' / output.stem)}", file=sys.stderr)

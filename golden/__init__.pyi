@@ -28,3 +28,6 @@ from .rounding import Probe as Probe
 from .series import read_channels as read_channels
 from .series import read_series as read_series
 from .tanh import fixed_tanh as fixed_tanh
+from .mlp_training import MlpSettings as MlpSettings
+from .mlp_training import train_mlp as train_mlp
+from .oscillators import Ode as Ode

@@ -24,6 +24,7 @@ from .wide import Limbs, lift
 
 ACTIVATIONS = ("linear", "relu", "tanh")  # the index is the RTL's code
 _RELU, _TANH = 1, 2
+PERTURBED = 2  # as a row's `feedback`: the row is XORed into the state that is fed back
 _HEADROOM = 1.15  # over the largest activation measured, for inputs that the sample missed
 
 
@@ -201,7 +202,7 @@ def _run(
     for n in range(len(x)):
         orbit = n % len(state)
         for i in range(inputs):
-            values[0, i] = state[orbit, i] if feedback[n] else x[n, i]
+            values[0, i] = state[orbit, i] ^ (x[n, i] if feedback[n] == PERTURBED else 0) if feedback[n] else x[n, i]
         at = 0
         for k in range(len(layers)):
             fan_in, neurons, frac, code = layers[k, 0], layers[k, 1], layers[k, 2], layers[k, 3]

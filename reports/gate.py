@@ -29,7 +29,7 @@ _HIGHER_IS_BETTER = {
     "vectors": "50%",
 }
 TOLERANCES = _LOWER_IS_BETTER | _HIGHER_IS_BETTER
-_UNGATED = ("replay", "budget")
+_UNGATED = ("replay", "budget", "prng")
 _KEPT = {"command", "unit", "configuration", "tool", "tool_version", "status", "resources"}
 
 

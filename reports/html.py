@@ -11,12 +11,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..golden.files import write_text
 from .costs import cost_tables
-from .plots import Figure
+from .plots import Figure, figures_of
 from .records import Record
 from .signoff import coverage_tables, mutation_tables, proof_table, signoff_table
 from .store import DEFAULT_OUT, changed_sources, load_results
 from .sweeps import sweep_figures, sweep_points, sweep_table
-from .tables import Table, node_table, pairs_table, regression_table
+from .tables import Table, nist_table, node_table, pairs_table, regression_table
 
 
 @dataclass
@@ -49,6 +49,7 @@ def render(records: Sequence[Record]) -> str:
         units.append(
             Section("Strength of the bench", [covered, mutated], [], [proof_table(done["prove"]), gaps, survivors])
         )
+    units += [Section(f"Randomness of {r.title}", [nist_table(r)]) for r in ordered if r.nist]
     budgets = [record for record in ordered if record.command == "budget"]
     units += [
         Section(r.title, [pairs_table(f"Chosen: {r.tool}", r.metrics)], [Figure(r.title, r.plots)]) for r in budgets
@@ -92,6 +93,6 @@ def _unit_section(records: list[Record]) -> Section:
         **{f"{r.simulator} {r.tool_version}": ", ".join(f"{t} {n:,}" for t, n in r.tests.items()) for r in records},
         "source hash": record.source_hash,
     }
-    figures = [Figure(plot.title, [plot]) for plot in record.plots]
+    figures = figures_of(record.plots)
     tables = [pairs_table("Measured on the RTL's output", record.metrics | {"sqnr_db": record.sqnr_db})]
     return Section(record.title, tables, figures, [node_table(record.nodes), pairs_table("What was run", facts)])

@@ -59,6 +59,13 @@ class Figure:
         return buffer.getvalue()
 
 
+def figures_of(plots: Sequence[Plot]) -> list[Figure]:
+    names = dict.fromkeys(plot.figure or plot.title for plot in plots)
+    return [
+        Figure(name, [p for p in plots if name == (p.figure or p.title)], columns=3, shared_axes=True) for name in names
+    ]
+
+
 def _draw_plot(axes: Any, plot: Plot) -> None:
     for n, curve in enumerate(plot.curves):
         styles: dict[str, dict[str, Any]] = {
@@ -70,7 +77,7 @@ def _draw_plot(axes: Any, plot: Plot) -> None:
                 "markeredgewidth": 0,
                 "rasterized": True,
             },
-            "dots": {"linestyle": "", "marker": "o", "markersize": 3.5},
+            "dots": {"linestyle": "", "marker": "o", "markersize": 2.5},
             "guide": {"linewidth": 1, "linestyle": "--", "color": "#6b6b6b"},
             "point": {"linestyle": "", "marker": "*", "markersize": 12},
             "marks": {"linewidth": 1.2, "marker": "o", "markersize": 3.5},

@@ -32,6 +32,7 @@ class Plot(BaseModel):
     y_label: str
     curves: list[Curve]
     log_y: bool = False
+    figure: str = ""  # plots that share this are drawn as one grid
 
 
 class NodeRange(BaseModel):
@@ -114,6 +115,7 @@ class Record(BaseModel):
     bin_coverage: float | None = None
     uncovered: list[str] = []  # lines and bins
     proofs: list[Proof] = []
+    nist: list[dict[str, Scalar]] = []  # a row for each test
     proved: int | None = None
 
     seed: int | None = None

@@ -82,3 +82,14 @@ def node_table(nodes: Sequence[NodeRange]) -> Table:
 
 def pairs_table(title: str, values: dict[str, Any]) -> Table:
     return Table(title, ["Name", "Value"], [[name, text(value)] for name, value in values.items()])
+
+
+def nist_table(record: Record) -> Table:
+    headers = {"Test": "test", "Sub-tests": "subtests", "Failed": "failed_subtests", "Sequences": "sequences"}
+    headers |= {
+        "Lowest pass proportion": "min_proportion",
+        "Lowest uniformity P": "min_uniformity",
+        "Lowest p": "min_p_value",
+    }
+    columns: Columns = {header: lambda row, key=key: row[key] for header, key in headers.items()}
+    return Table.of("NIST SP 800-22", record.nist, columns, "A few of the many sub-tests fail by chance.")

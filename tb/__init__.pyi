@@ -9,6 +9,8 @@ from .exporting import export as export
 from .mutation import mutate as mutate
 from .project.scaffold import init as init
 from .proofs import prove as prove
+from .randomness import assess_randomness as assess_randomness
+from .randomness import random_bytes as random_bytes
 from .regression import regress as regress
 from .regression import replay as replay
 from .sweeping import sweep as sweep

@@ -31,9 +31,9 @@ def coverage(
     out: str | Path = DEFAULT_OUT,
     workers: Workers | None = None,
 ) -> list[Record]:
-    """A record for each unit. Its configurations are a project's matrix, or a built-in unit's default and variants."""
+    """A record for each unit. Its configurations are a project's matrix, or a built-in unit's small variants."""
     specs = resolve(targets, config)
-    by_name = {spec.name: tuple(v for s in specs if s.name == spec.name for v in (s, *variants(s))) for spec in specs}
+    by_name = {spec.name: tuple(v for s in specs if s.name == spec.name for v in variants(s) or [s]) for spec in specs}
     workers = (workers or Workers()).ready(specs, Path(out), "verilator")
     return workers.records(
         run_coverage, [CoverageJob(group, seed) for group in by_name.values()], "Covering", Path(out)

@@ -1,6 +1,8 @@
 """What every MLP architecture shares: the network, its ports, its fixed model and its workload."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,15 @@ import numpy as np
 from ...golden.fixed import quantise, to_real
 from ...golden.formats import BIT
 from ...golden.mlp import FixedMlp, Mlp, attractor, fixed_mlp, loop_inputs, operating_inputs, published
+from ...golden.model_file import Model
 from ...golden.orbits import lyapunov, period, steps_together
 from ...golden.precision import Precision
 from ...golden.rounding import Probe
+from ...reports.exports import write_figures
+from ...reports.plots import figures_of
 from ...reports.records import Curve, Plot
 from ..unit import Beats, Channel, Description, Port, Workload, rows_of
+from .oscillator_plots import oscillator_plots
 from .setup import Setup
 
 SYSTEMS = ("chen", "lorenz", "rossler")
@@ -30,6 +36,7 @@ class Network:
     precision: Precision
     samples: np.ndarray
     start: np.ndarray | None
+    arrays: Mapping[str, np.ndarray]
 
     @property
     def products(self) -> int:
@@ -84,7 +91,8 @@ class Network:
         else:
             labels, curve = ("x(n)", "x(n + 4)"), (tail[:-4, 0], tail[4:, 0])
         curves = [Curve.of("orbit", *curve, "thread", most=len(tail))]
-        return metrics, [Plot(title="Attractor", x_label=labels[0], y_label=labels[1], curves=curves)]
+        more = oscillator_plots(self.arrays, start, orbit) if "trajectory" in self.arrays else []
+        return metrics, [Plot(title="Attractor", x_label=labels[0], y_label=labels[1], curves=curves), *more]
 
 
 def network(setup: Setup) -> Network:
@@ -94,4 +102,12 @@ def network(setup: Setup) -> Network:
     data = arrays or {"start": np.full(mlp.sizes[0], 0.1)}
     start = data.get("start")
     samples = data["samples"] if start is None else attractor(mlp, start)
-    return Network(mlp, fixed_mlp(mlp, precision, operating_inputs(mlp, data)), precision, samples, start)
+    return Network(mlp, fixed_mlp(mlp, precision, operating_inputs(mlp, data)), precision, samples, start, data)
+
+
+def write_oscillator_plots(model: Model, folder: Path) -> Path:
+    """With the fixed model's orbit. A regression's report has the same plots from the RTL's."""
+    fixed, start = network(Setup(model.config, model.arrays)).fixed, model.arrays["start"]
+    orbit = to_real(fixed.orbit(start, len(model.arrays["trajectory"])), fixed.formats[0])
+    write_figures(figures_of(oscillator_plots(model.arrays, start, orbit)), folder)
+    return folder
