@@ -10,7 +10,7 @@ def mutate(
     targets: o.Targets = None,
     count: Annotated[int, Option("--count", "--mutants", help="Mutants of each unit.")] = 300,
     min_score: Annotated[float, Option(metavar="PERCENT", help="Fail under this score.")] = 0,
-    proof_seconds: Annotated[float, Option(min=0, help="Time to prove a survivor equivalent.")] = 5,
+    proof_seconds: Annotated[float, Option(min=0, help="Time to prove a survivor equivalent.")] = 10,
     vectors: Annotated[int, Option(min=1, max=10_000_000, help="Size of the random test.")] = 5000,
     full: o.Full = False,
     seed: o.Seed = 0,

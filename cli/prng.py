@@ -50,7 +50,8 @@ def prng(
         )
     if not (output or test) and (as_json or sys.stdout.isatty()):
         raise ChaosError("raw bytes need a pipe or -o FILE")
-    with contextlib.ExitStack() as stack:
+    record, written = None, 0
+    with contextlib.suppress(BrokenPipeError), contextlib.ExitStack() as stack:  # a reader may have had enough
         if output:
             check_output(system, output)
             special = output.exists() and not output.is_file()  # a named pipe or a device is written, not replaced
@@ -60,7 +61,7 @@ def prng(
                 chunks, stack.enter_context((output if special else stack.enter_context(atomic(output))).open("wb"))
             )
         elif not test:
-            chunks = _copied(chunks, sys.stdout.buffer)
+            chunks = _copied(chunks, stack.enter_context(open(sys.stdout.fileno(), "wb", closefd=False)))
         record = randomness.assess_randomness(chunks, Path(system).name, how, sequence_bits, out) if test else None
         written = sum(map(len, chunks))
     if record:
@@ -72,5 +73,4 @@ def prng(
 def _copied(chunks: Iterator[bytes], file: IO[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         file.write(chunk)
-        file.flush()
         yield chunk

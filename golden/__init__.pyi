@@ -21,13 +21,13 @@ from .linear import dot as dot
 from .linear import matvec as matvec
 from .mlp import Mlp as Mlp
 from .mlp import fixed_mlp as fixed_mlp
+from .mlp_training import MlpSettings as MlpSettings
+from .mlp_training import train_mlp as train_mlp
 from .model_file import Model as Model
 from .model_file import load_model as load_model
+from .oscillators import Ode as Ode
 from .precision import Precision as Precision
 from .rounding import Probe as Probe
 from .series import read_channels as read_channels
 from .series import read_series as read_series
 from .tanh import fixed_tanh as fixed_tanh
-from .mlp_training import MlpSettings as MlpSettings
-from .mlp_training import train_mlp as train_mlp
-from .oscillators import Ode as Ode

@@ -22,13 +22,12 @@ from .rounding import Probe
 
 PORT_FORMAT = Format.parse("1.1.30")
 LOOP_STEPS = 1_000_000
-# L-BFGS stops once the loss changes by less than a fixed amount, which is early when the loss is small.
-_GAIN = 8
 _TAIL = 20_000  # the steps at the end of that run that are judged
 _SHORTEST_PERIOD = 10_000
 _FARTHEST = 0.06  # between the attractors, in scaled units
 _LEAST_EXPONENT = 1e-3
-_EXPONENT_RATIO = 1.5  # to the ODE's, either way
+_EXPONENT_RATIO = 2  # to the ODE's, either way; the kinks of a ReLU network raise its exponent
+_AIM = 0.45
 _TRAINING_SHARE = 0.8
 _KEPT_ROWS = 1500  # of the trajectory, for plots
 
@@ -88,29 +87,40 @@ def train_mlp(
     y, cut = scaled[settings.window :], split - settings.window
     x = loop_inputs(scaled[: settings.window].ravel(), y)
     exponent, verdict = ode.lyapunov(states[:split]) if ode else None, ""
+    rival = published(ode.name) if ode and ode in SYSTEMS.values() else None
+    # A network as large as the published ones should fit the training rows well over twice as closely.
+    aim = _AIM * _mse(rival, x[:cut, -3:], y[:cut]) if rival and settings.hidden == MlpSettings().hidden else np.inf
+    live = []
     for seed in range(settings.seed, settings.seed + settings.restarts):
         mlp = _fit(x[:cut], y[:cut], settings, seed)
         loop, verdict = _closed_loop(mlp, x[cut // 2], scaled[:split], exponent)
-        progress(f"seed {seed}: {verdict or 'chaotic'}")
-        if not verdict:
+        error = _mse(mlp, x[:cut], y[:cut])
+        progress(f"seed {seed}: training MSE {error:.2e}, {verdict or 'chaotic'}")
+        live += [] if verdict else [(error, seed, mlp, loop)]
+        if not verdict and error <= aim:
             break
-    else:
+    if not live:
         raise DeadOscillator(
             f"none of {settings.restarts} seeds gave a live oscillator; the last one {verdict}. "
             "Try more --restarts, wider --hidden layers or a longer --window; the data may not be chaotic"
         )
+    _, seed, mlp, loop = min(live, key=lambda entry: entry[0])
     info = {
         "settings": asdict(settings),
         "metrics": scores(y[cut:], mlp(x[cut:])) | loop | {"source_lyapunov": exponent, "seed": seed},
         "baseline": scores(y[cut:], x[cut:, -y.shape[1] :]),
     }
-    if ode in SYSTEMS.values() and ode:
-        info["others"] = {"published weights": scores(y[cut:], published(ode.name)(x[cut:, -3:]))}
+    if rival:
+        info["others"] = {"published weights": scores(y[cut:], rival(x[cut:, -3:]))}
     arrays = mlp.arrays() | {"start": x[cut // 2].copy(), "trajectory": y[cut // 2 :][:_KEPT_ROWS]}
     arrays |= {"middle": middle, "half_range": half}
     if ode and states.shape[1] > 1:
         arrays |= domains(ode, mlp, scaled, middle, half)
     return Model("mlp", arrays, Config(format=str(PORT_FORMAT)), info)
+
+
+def _mse(mlp: Mlp, x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.mean((mlp(x) - y) ** 2))
 
 
 def _fit(x: np.ndarray, y: np.ndarray, settings: MlpSettings, seed: int) -> Mlp:
@@ -122,8 +132,7 @@ def _fit(x: np.ndarray, y: np.ndarray, settings: MlpSettings, seed: int) -> Mlp:
     network = MLPRegressor(hidden_layer_sizes=settings.hidden, random_state=seed, **options)
     # Threads only slow matrices this small, and the closed loop is what judges convergence.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
-        network.fit(x, _GAIN * (y if y.shape[1] > 1 else y[:, 0]))
-    network.coefs_[-1], network.intercepts_[-1] = network.coefs_[-1] / _GAIN, network.intercepts_[-1] / _GAIN
+        network.fit(x, y if y.shape[1] > 1 else y[:, 0])
     return Mlp(tuple(network.coefs_), tuple(network.intercepts_), ("relu",) * len(settings.hidden) + ("linear",))
 
 

@@ -24,7 +24,7 @@ _HIGHER_IS_BETTER = {
     "fmax_mhz": "3%",
     "wns_ns": "0.1",
     "timing_met": "0",
-    **dict.fromkeys(("mutation_score", "toggle_coverage"), "1"),
+    **dict.fromkeys(("mutation_score", "branch_coverage", "toggle_coverage"), "1"),
     **dict.fromkeys(("line_coverage", "bin_coverage", "proved", "exhaustive"), "0"),
     "vectors": "50%",
 }

@@ -108,12 +108,14 @@ class Record(BaseModel):
     mutants: int | None = None
     killed: int | None = None
     equivalent: int | None = None
-    mutation_score: float | None = None  # this and the three kinds of coverage are percentages
+    mutation_score: float | None = None  # this and the four kinds of coverage are percentages
     survivors: list[Survivor] = []
     line_coverage: float | None = None
+    branch_coverage: float | None = None
     toggle_coverage: float | None = None
     bin_coverage: float | None = None
     uncovered: list[str] = []  # lines and bins
+    untaken: list[str] = []  # branches
     proofs: list[Proof] = []
     nist: list[dict[str, Scalar]] = []  # a row for each test
     proved: int | None = None

@@ -14,6 +14,7 @@ def _percent(value: float | None) -> str | None:
 _STATUS: Columns = {"Unit": lambda r: r.title, "Status": lambda r: r.status}
 _COVERAGE: Columns = {
     "Lines": lambda r: _percent(r.line_coverage),
+    "Branches": lambda r: _percent(r.branch_coverage),
     "Toggles": lambda r: _percent(r.toggle_coverage),
     "Bins": lambda r: _percent(r.bin_coverage),
 }
@@ -37,7 +38,9 @@ def mutation_tables(records: Sequence[Record]) -> list[Table]:
 
 
 def coverage_tables(records: Sequence[Record]) -> list[Table]:
-    gaps = Table("Not covered", ["Unit", "Not covered"], [[r.unit, name] for r in records for name in r.uncovered])
+    gaps = Table(
+        "Not covered", ["Unit", "Not covered"], [[r.unit, name] for r in records for name in (*r.uncovered, *r.untaken)]
+    )
     return [
         gaps,
         Table.of(

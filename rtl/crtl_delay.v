@@ -21,9 +21,10 @@ module crtl_delay #(
         assign value = d;
       end else begin : g_next
         reg [W-1:0] value_q;
-        always @(posedge clk)
+        always @(posedge clk) begin
+          if (en) value_q <= g_tap[i-1].value;
           if (rst) value_q <= {W{1'b0}};
-          else if (en) value_q <= g_tap[i-1].value;
+        end
         assign value = value_q;
       end
     end

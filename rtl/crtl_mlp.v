@@ -58,6 +58,8 @@ module crtl_mlp #(
     input  wire                      m_ready,
     output wire [OUTPUTS*DATA_W-1:0] m_data
 );
+  // verilator coverage_off
+  // This runs during elaboration, never in simulation.
   function integer chunks_before(input integer layer);
     integer k;
     begin
@@ -65,6 +67,7 @@ module crtl_mlp #(
       for (k = 0; k < layer; k = k + 1) chunks_before = chunks_before + ({16'd0, SIZES[16*k+:16]} + LANES - 1) / LANES;
     end
   endfunction
+  // verilator coverage_on
 
   localparam integer INPUT_CHUNKS = chunks_before(1);
   localparam integer CHUNKS = chunks_before(LAYERS);

@@ -27,6 +27,8 @@ module crtl_tanh #(
     input  wire             m_ready,
     output reg  [OUT_W-1:0] m_data
 );
+  // verilator coverage_off
+  // These two run during elaboration, never in simulation.
   function integer width(input integer power);
     width = {24'd0, COEFFICIENT_WS[8*power+:8]};
   endfunction
@@ -38,6 +40,7 @@ module crtl_tanh #(
       for (lower = 0; lower < power; lower = lower + 1) position = position + width(lower);
     end
   endfunction
+  // verilator coverage_on
 
   localparam integer STEP = 1 + PRODUCT_REGISTER;
   localparam integer SEGMENT_W = SEGMENT_BITS > 0 ? SEGMENT_BITS : 1;

@@ -1,8 +1,8 @@
 """A MyHDL generator of an echo state network specialised to one trained model.
 
 It is crtl_esn_small's schedule with the program turned into logic: the state lives in registers, and each
-multiplier selects among just the neurons that its rows read. `step` counts the clocks of a step, and is all ones
-between steps.
+multiplier selects among just the neurons that its rows read. `step` counts the clocks of a step, and rests one
+past the last between steps.
 """
 
 from typing import Any
@@ -87,7 +87,7 @@ def _store(clk: Any, clear: Any, step: Any, when: int, d: Any, q: Any) -> Any:
 
 @block
 def _sequence(clk: Any, rst: Any, start: Any, last: int, step: Any, finish: Any) -> Any:
-    idle = (1 << len(step)) - 1
+    idle = last + 1
 
     @always(clk.posedge)
     def count() -> None:
@@ -133,8 +133,7 @@ class _Builder(Netlist):
 
     def table(self, entries: dict[int, int], y: Any = None) -> Any:
         """Zero on every other clock. Clock -1 is the time between steps."""
-        size = 1 << len(self.step)
-        values = tuple(int(entries.get(n if n < size - 1 else -1, 0)) for n in range(size))
+        values = tuple(int(entries.get(n, 0)) for n in (*range(self.last + 1), -1))
         return self.made(_table, signed(bits_for(min(values), max(values))) if y is None else y, self.step, values)
 
     def registered(self, d: Any) -> Any:

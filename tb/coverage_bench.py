@@ -81,7 +81,7 @@ def _points() -> dict[str, bool]:
     points: dict[str, bool] = {}
     for point, hit in hits.items():
         key = dict(re.findall("\x01(\\w+)\x02([^\x01']*)", point))
-        kind = "toggle" if "toggle" in key["page"] else "line"
+        kind = "toggle" if "toggle" in key["page"] else "branch"
         name = f"{kind} {Path(key['f']).name}:{key['l']} {key['o']}"
         points[name] = points.get(name, False) or hit
     return points

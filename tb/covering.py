@@ -58,6 +58,12 @@ def run_coverage(task: CoverageJob) -> Record:
     except (ChaosError, OSError) as error:
         return record.but(message=str(error))
 
+    # A line counts once any point on it is hit. Its arms count apart, though a parameter rules some of them out.
+    for name, hit in list(hits.items()):
+        if name.startswith("branch"):
+            line = name.replace("branch", "line", 1).rpartition(" ")[0]
+            hits[line] = hits.get(line, False) or hit
+
     def share(kind: str) -> float | None:
         points = [hit for name, hit in hits.items() if name.startswith(kind)]
         return 100 * sum(points) / len(points) if points else None
@@ -67,8 +73,10 @@ def run_coverage(task: CoverageJob) -> Record:
         vectors=vectors,
         line_coverage=share("line"),
         toggle_coverage=share("toggle"),
+        branch_coverage=share("branch"),
         bin_coverage=share("bin"),
-        uncovered=[name for name, hit in hits.items() if not hit and not name.startswith("toggle")],
+        uncovered=[name for name, hit in hits.items() if not hit and name.startswith(("line", "bin"))],
+        untaken=[name for name, hit in hits.items() if not hit and name.startswith("branch")],
         metrics={"configurations": len(task.specs), "bins": sum(name.startswith("bin") for name in hits)},
         seconds=round(time.monotonic() - started, 2),
     )

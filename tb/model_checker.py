@@ -27,7 +27,10 @@ def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Ve
     """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
     # Merging may leave no flip-flop, and then it is dsat and not pdr that answers.
     steps = "scleanup; &get; &scorr; &dc2; &scorr; &put; " if simplify else ""
-    script = f"read_aiger {name}.aig; strash; {steps}print_stats; pdr -T {max(int(seconds), 1)}; "
+    # With -t it leaves the datapath abstract until a counterexample needs it.
+    script = (
+        f"read_aiger {name}.aig; strash; {steps}print_stats; pdr{'' if simplify else ' -t'} -T {max(int(seconds), 1)}; "
+    )
     script += "dsat" if simplify else f"write_cex -a {name}.aiw"
     try:
         _, log = run(["yosys-abc", "-q", script], folder, find_tool("yosys").env, 2 * seconds + 5)

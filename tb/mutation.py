@@ -44,7 +44,7 @@ def mutate(
     seed: int = 0,
     vectors: int = VECTORS,
     stimulus: Beats | None = None,
-    proof_seconds: float = 5,
+    proof_seconds: float = 10,
     min_score: float = 0,
     full: bool = False,
     config: Config | None = None,

@@ -45,11 +45,14 @@ def test_coverage_is_full_and_shows_a_gap(tmp_path):
     project = shutil.copytree(MAC, tmp_path / "mac")
     source = project / "mac.v"
     source.write_text(
-        source.read_text().replace("    if (!rst_n)", "    if (sum_q == 1 << 21) y <= 0;\n    if (!rst_n)")
+        source.read_text().replace(
+            "    if (!rst_n)", "    if (sum_q == 1 << 21)\n      case (a) default: y <= 0; endcase\n    if (!rst_n)"
+        )
     )
     ours, theirs = coverage("dot", project, out=tmp_path)
     assert (ours.line_coverage, ours.bin_coverage, ours.uncovered) == (100, 100, [])
-    assert (theirs.bin_coverage, theirs.uncovered) == (100, ["line mac.v:39 if"])
+    assert (theirs.bin_coverage, theirs.uncovered) == (100, ["line mac.v:40"])
+    assert "branch mac.v:39 if" in theirs.untaken
 
 
 def test_proofs(tmp_path):

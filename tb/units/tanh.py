@@ -78,7 +78,11 @@ def _build(setup: Setup, horner: bool) -> Unit:
     )
 
 
-_SMALL = (Config(format="Q4.9", formats={"out": "Q1.13"}, rounding=Rounding.HALF_EVEN), Config())
+_SMALL = (
+    Config(format="Q4.9", formats={"out": "Q1.13"}, rounding=Rounding.HALF_EVEN),
+    Config(formats={"out": "Q1.5"}),
+    Config(),
+)
 UNITS = {
     "tanh": BuiltIn(
         "piecewise-polynomial tanh within 1 LSB, one a clock", partial(_build, horner=False), variants=_SMALL
