@@ -87,7 +87,7 @@ def mlp(
     window: Annotated[int | None, Option(help="Past samples in the input. Default: 1, or 4 for one column.")] = None,
     solver: Annotated[str, Option(metavar="lbfgs|adam")] = "lbfgs",
     iterations: int = 5000,
-    tolerance: float = 1e-5,
+    tolerance: float = 1e-4,
     restarts: Annotated[int, Option(help="Seeds to try until the closed loop is chaotic.")] = 30,
     seed: o.Seed = 5,
     out: o.Out = o.OUT,

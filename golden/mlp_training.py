@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from .config import Config
 from .errors import ChaosError, unknown
@@ -14,6 +15,7 @@ from .fixed import to_real
 from .forecasting import MIN_ROWS, scores, system_name
 from .formats import Format
 from .mlp import Mlp, fixed_mlp, loop_inputs, operating_inputs, published
+from .mlp_refining import refined
 from .model_file import Model
 from .orbits import lyapunov, period
 from .oscillators import SYSTEMS, Ode, attractor_distance, domains
@@ -42,7 +44,7 @@ class MlpSettings:
     window: int = 1  # past samples in the input
     solver: str = "lbfgs"
     iterations: int = 5000
-    tolerance: float = 1e-5
+    tolerance: float = 1e-4
     seed: int = 5
     restarts: int = 30
 
@@ -87,7 +89,7 @@ def train_mlp(
     y, cut = scaled[settings.window :], split - settings.window
     x = loop_inputs(scaled[: settings.window].ravel(), y)
     exponent, verdict = ode.lyapunov(states[:split]) if ode else None, ""
-    rival = published(ode.name) if ode and ode in SYSTEMS.values() else None
+    rival = _rescaled(published(ode.name), x[:cut, -3:], y[:cut]) if ode and ode in SYSTEMS.values() else None
     # A network as large as the published ones should fit the training rows well over twice as closely.
     aim = _AIM * _mse(rival, x[:cut, -3:], y[:cut]) if rival and settings.hidden == MlpSettings().hidden else np.inf
     live = []
@@ -123,6 +125,19 @@ def _mse(mlp: Mlp, x: np.ndarray, y: np.ndarray) -> float:
     return float(np.mean((mlp(x) - y) ** 2))
 
 
+def _rescaled(mlp: Mlp, x: np.ndarray, y: np.ndarray) -> Mlp:
+    """The published networks' own scaling is not known, so give each the one that fits our training rows best."""
+
+    def network(values: np.ndarray) -> Mlp:
+        gain, offset = values.reshape(2, -1)
+        (w1, w2, w3), (b1, b2, b3) = mlp.weights, mlp.biases
+        return replace(
+            mlp, weights=(gain[:, None] * w1, w2, w3 / gain), biases=(offset @ w1 + b1, b2, (b3 - offset) / gain)
+        )
+
+    return network(least_squares(lambda values: (network(values)(x) - y).ravel(), np.repeat([1.0, 0.0], 3)).x)
+
+
 def _fit(x: np.ndarray, y: np.ndarray, settings: MlpSettings, seed: int) -> Mlp:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
@@ -133,7 +148,8 @@ def _fit(x: np.ndarray, y: np.ndarray, settings: MlpSettings, seed: int) -> Mlp:
     # Threads only slow matrices this small, and the closed loop is what judges convergence.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
         network.fit(x, y if y.shape[1] > 1 else y[:, 0])
-    return Mlp(tuple(network.coefs_), tuple(network.intercepts_), ("relu",) * len(settings.hidden) + ("linear",))
+        activations = ("relu",) * len(settings.hidden) + ("linear",)
+        return refined(Mlp(tuple(network.coefs_), tuple(network.intercepts_), activations), x, y)
 
 
 def _closed_loop(mlp: Mlp, start: np.ndarray, data: np.ndarray, exponent: float | None) -> tuple[dict[str, Any], str]:

@@ -55,7 +55,7 @@ def fastest(spec: Spec, max_dsp: int, only: str | None = None, out: str | Path =
     )
     save_results([record.but(plots=[plot], metrics=metrics)], Path(out), drop=lambda old: old.key[:3] == record.key[:3])
 
-    parameters = dict(entry.defaults if not spec.file else {}) | best.parameters
+    parameters: dict[str, int | float | str] = {**({} if spec.file else entry.defaults), **best.parameters}
     title = f"{spec.name}.{name}" if spec.file else name
     return spec.model_copy(
         update={"name": title, "unit": name, "config": Config(parameters=parameters).over(spec.config)}

@@ -61,7 +61,9 @@ def bundle(unit: Unit) -> Bundle:
     design, top = as_verilog(unit), re.sub(r"\W|^(?=\d)", "_", unit.name, flags=re.ASCII) + "_top"
     top += "_" * (top == design.top)
     paths = design.files()
-    root = os.path.commonpath([path.parent for path in paths] + [*design.search_dirs, *design.library_dirs] or ["/"])
+    root = os.path.commonpath(
+        [path.parent for path in paths] + [*design.search_dirs, *design.library_dirs] or [Path("/")]
+    )
 
     def placed(path: Path) -> str:
         # Yosys and Icarus's command files cannot take a space in a path.

@@ -59,7 +59,9 @@ def _bins(unit: Unit, outcome: Outcome) -> Iterator[tuple[str, object]]:
 
 def _ties(job: Job, scenarios: list[Scenario]) -> dict[str, bool]:
     """Only a tie can make rounding half up differ from half even. A model that ignores the mode has no such bin."""
-    units = {mode: build(job.spec.configured(rounding=mode)) for mode in Rounding if mode != Rounding.TOWARD_ZERO}
+    units: dict[Rounding, Unit] = {
+        mode: build(job.spec.configured(rounding=mode)) for mode in Rounding if mode != Rounding.TOWARD_ZERO
+    }
 
     def differs(mode: Rounding) -> bool:
         for scenario in scenarios:

@@ -84,7 +84,7 @@ def estimate(unit: Unit, family: str, route: bool = False) -> dict[str, Any]:
     design, version = bundle(unit), find_tool("yosys").version
     router = _router_version() if route else None
     counted = _cached(design, _count, family)
-    figures = dict.fromkeys(FIGURES) | {
+    figures: dict[str, Any] = dict.fromkeys(FIGURES) | {
         figure: round(
             sum(n * w for cell, n in counted["cells"].items() for p, w in kinds.items() if re.fullmatch(p, cell)), 2
         )

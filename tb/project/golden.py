@@ -47,7 +47,7 @@ def _elementwise(name: str, inputs: list[Port], out: Port, p: Precision) -> Gold
             )
         return requantise(total, frac, out.format, p.rounding, p.overflow, probe)
 
-    real = np.multiply if name == "multiply" else lambda *values: sum(values)
+    real: Any = np.multiply if name == "multiply" else lambda *values: sum(values)
     return Golden(fixed, real, (out.count or 1,) * (len(inputs) + 1))
 
 

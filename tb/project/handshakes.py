@@ -79,7 +79,7 @@ def _flagged(last: str, shortest: int, longest: int) -> Callable[[Beats], Beats]
         """End frames where the flags say, as far as their lengths allow, and fill the last one up."""
         flagged, ends = np.append(np.flatnonzero(beats[last]) + 1, rows_of(beats)), [0]
         while ends[-1] < rows_of(beats):
-            wanted = flagged[min(np.searchsorted(flagged, ends[-1] + shortest), len(flagged) - 1)]
+            wanted = flagged[min(int(np.searchsorted(flagged, ends[-1] + shortest)), len(flagged) - 1)]
             ends.append(min(max(wanted, ends[-1] + shortest), ends[-1] + longest))
         return _repeated(beats, ends[-1]) | {last: np.isin(np.arange(1, ends[-1] + 1), ends).astype(np.int64)}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pyslang import Bag, DiagnosticEngine, SourceManager, ast, parsing, syntax
 
@@ -36,7 +37,7 @@ def read_module(paths: Sequence[Path], top: str | None = None) -> Module:
             raise error from None
 
 
-def _read(paths: Sequence[Path], top: str | None, language: object) -> Module:
+def _read(paths: Sequence[Path], top: str | None, language: Any) -> Module:
     sources, options, preprocessor = SourceManager(), ast.CompilationOptions(), parsing.PreprocessorOptions()
     options.topModules = {top} if top else set()
     if language:

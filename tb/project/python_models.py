@@ -111,7 +111,9 @@ def saturated(model: ModelStep, ports: Sequence[Port]) -> ModelStep:
 
     def step(state: Any, beats: Beats, probe: Probe) -> tuple[Any, Beats]:
         state, out = model(state, beats, probe)
-        return state, {p.name: np.clip(out[p.name], *map(p.format.real, p.range)) for p in ports}
+        return state, {
+            p.name: np.clip(out[p.name], p.format.real(p.range[0]), p.format.real(p.range[1])) for p in ports
+        }
 
     return step
 

@@ -45,6 +45,7 @@ def _guess(module: Module) -> tuple[dict[str, str], dict[str, str | int], dict[s
     start = next((role for role in ("start", "in_valid", "enable") if role in roles), None)
     end = next((role for role in ("done", "out_valid", "in_ready", "busy") if role in roles), None)
     shake: dict[str, str | int]
+    used: list[str]
     if "clock" not in roles:
         return {}, {"kind": "combinational"}, {}
     if {"in_valid", "out_valid"} <= roles.keys():

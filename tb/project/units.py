@@ -129,7 +129,7 @@ def build_project_unit(spec: Spec) -> Unit:
         ratio=link.ratio,
         tolerance=tolerance,
         clock=table.clock,
-        reset=table.reset and Pin(table.reset.port, table.reset.active == "low"),
+        reset=Pin(table.reset.port, table.reset.active == "low") if table.reset else None,
         reset_cycles=whole("reset.cycles", table.reset.cycles, {}, 1)
         if table.reset
         else _FLUSH_CYCLES + (link.latency or 0),
