@@ -74,6 +74,8 @@ class Mlp:
 
     def orbit(self, start: np.ndarray, steps: int) -> np.ndarray:
         """The outputs of `steps` steps in closed loop."""
+        if np.shape(start) != self.sizes[:1]:
+            raise ChaosError(f"an orbit of this network starts from {self.sizes[0]} values, not {np.shape(start)}")
         flat = np.concatenate([np.c_[w.T, b].ravel() for w, b in zip(self.weights, self.biases, strict=True)])
         return _float_orbit(flat, np.array(self.sizes), _codes(self.activations), np.array(start, float), steps)
 

@@ -283,6 +283,5 @@ def generate(fixed: FixedEsn, precision: Precision, packing: Packing) -> str:
         net.instantiate("crtl_add_round", rounding, terms, {"y": y})
         return assemble(net)
 
-    return convert(
-        top(*(bit() for _ in range(4)), vector(data.width), *(bit() for _ in range(4)), vector(data.width)), TOP
-    )
+    ports = *(bit() for _ in range(4)), vector(data.width), *(bit() for _ in range(4)), vector(data.width)
+    return convert(lambda: top(*ports), TOP)

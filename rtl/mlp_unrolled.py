@@ -151,4 +151,4 @@ def generate(fixed: FixedMlp, precision: Precision) -> str:
         return assemble(builder)
 
     ports = bit(), bit(), bit(), bit(), vector(inputs * fmt.width), bit(), bit(), bit(), vector(outputs * fmt.width)
-    return convert(top(*ports), TOP)
+    return convert(lambda: top(*ports), TOP)

@@ -101,7 +101,8 @@ def run_simulations(jobs: list[Job], out: Path, workers: Workers | None, either:
 
     def done(job: Job, result: Result) -> None:
         results[key(job)] = keep_files(result, out)
-        save_results([result.record], out)
+        # A regression supersedes any replay of its unit.
+        save_results([result.record], out, drop=lambda old: old.key[:3] == ("replay", *result.record.key[1:3]))
 
     workers.each(simulate, jobs, "Simulating", done)
     refused = [job for job in jobs if either and not results[key(job)].compiled]

@@ -133,7 +133,7 @@ def test_myhdl_constants_beyond_2_to_the_30_stay_signed(tmp_path):
         return logic
 
     bench = 'module bench; wire signed [63:0] y; scale s(-8\'sd3, y); initial #1 $display("%0d", y); endmodule'
-    (tmp_path / "all.v").write_text(convert(scale(signed(8), signed(64)), "scale") + bench)
+    (tmp_path / "all.v").write_text(convert(lambda: scale(signed(8), signed(64)), "scale") + bench)
     _, log = run(["sh", "-c", "iverilog all.v && vvp a.out"], tmp_path, find_tool("icarus").env, 60)
     assert int(log) == -3 * 2147483649 - 1073741824
 

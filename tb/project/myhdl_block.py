@@ -30,4 +30,4 @@ def converted(block: Function, unit: Unit, reset: ResetTable | None, parameters:
         if name not in signals and name not in parameters and argument.default is argument.empty:
             raise ChaosError(f"nothing gives {block.name} its argument '{name}'; list it as a port, tie or parameter")
     with users_code(block.name):
-        return convert(block.call(**signals, **parameters), unit.design.top, initial_values=True)
+        return convert(lambda: block.call(**signals, **parameters), unit.design.top, initial_values=True)

@@ -69,7 +69,7 @@ def _build(setup: Setup) -> Unit:
     elif net.esn.bias is not None:
         raise ChaosError("the core has no room for biases, and the model has them")
     net = _with_room(net)
-    fixed, core = net.fixed, _core(net, setup, setup.integer("max_dsp", 26, 1, 100_000))
+    fixed, core = net.fixed, _core(net, setup, setup.integer("max_dsp", max(26, sum(_dsps(net))), 1, 100_000))
     program = core.encode(fixed)
     depth = setup.integer("words", 1 << index_format(len(program) + len(program) // 8).width, 4, _MAX_WORDS)
     if len(program) > depth:
