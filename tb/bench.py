@@ -77,7 +77,7 @@ class Bench:
         first = unit.legalise(random_beats(unit.inputs[0], job.rng("timing"), 4 * (unit.ratio or (4, 1))[0]))
         if not self.check("timing", (Step(first),)):
             return
-        cost = unit.cost(self.interval or 1)
+        cost = unit.cost(self.interval or 1) + (unit.model_clocks if job.bulk else 0)
         rows, latency = min(max(int(_CLOCKS[job.effort] / cost), 6), _MOST_DEFAULT_VECTORS), self.latency or 0
         vectors = rows if job.vectors is None else min(job.vectors, rows) if job.effort == "short" else job.vectors
         whole_space = unit.ratio == (1, 1) and input_count(unit.inputs[0]) <= 4 * rows

@@ -59,7 +59,10 @@ class PortableDriver(Driver):
                 if pin:
                     self._write(pin.name, pin.level(active))
             await self._half_clock(0)
-            taken, given = valid and self._active(channel.ready), self._active(out.valid)
+            # Without a reset, nothing defines `done` before the first start, and nothing depends on it.
+            unset = s["one_at_a_time"] and s["sent"] == s["got"] and not self.unit.reset
+            known = not unset or not out.valid or self.handles[out.valid.name].value.is_resolvable
+            taken, given = valid and self._active(channel.ready), known and self._active(out.valid)
             if observe(s, taken, given, trace.accepted, trace.offered):
                 try:
                     for port, first, end in outputs:

@@ -136,6 +136,7 @@ class Unit:
     patience: int = 10_000  # clocks without a transfer before the design counts as stuck
 
     multipliers: int = 1  # roughly; it sizes the default number of vectors
+    model_clocks: int = 0  # Verilator's clocks that a slow model costs for each transaction
     operations: int | None = None
     published: Mapping[str, Scalar] = field(default_factory=dict)
     settings: Mapping[str, Scalar] = field(default_factory=dict)

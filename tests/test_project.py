@@ -250,3 +250,10 @@ def test_drivers_inside_a_users_own_cocotb_bench(tmp_path):
     )
     _, log = run(python("cocotb_launch"), tmp_path, find_tool("icarus").env, 120)
     assert (tmp_path / "both checked").exists(), log
+
+
+def test_done_may_be_unknown_before_the_first_start_where_there_is_no_reset(written):
+    verilog = """module dut(input clk, go, input [7:0] x, output reg done, output reg [7:0] y); reg busy;
+      always @(posedge clk) if (go) {busy, done} <= 2'b10; else if (busy) {busy, done, y} <= {2'b01, x}; endmodule"""
+    table = 'clock = "clk"\nhandshake = { kind = "start_done", start = "go", done = "done" }\n' + BYTES
+    assert written(verilog, table, "f = lambda x: x").status == "passed"

@@ -139,8 +139,8 @@ def build_project_unit(spec: Spec) -> Unit:
         ties=table.ties,
         pacing=link.pacing,
         patience=whole("the timeout", shape.timeout, {}, 1, 10**9) + link.pacing.spacing + (link.latency or 0),
-        # A model in Python costs far more than the simulation, the more so by frames or on unbounded integers.
-        multipliers=sum(port.count or 1 for port in inputs) + (2000 if oracle.slow else 300),
+        multipliers=sum(port.count or 1 for port in inputs),
+        model_clocks=200 if oracle.slow else 20,
         settings=parameters,
         depends_on=(path, *files.lists, *files.images.values(), *oracle.files),
     )
