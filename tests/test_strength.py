@@ -51,8 +51,8 @@ def test_coverage_is_full_and_shows_a_gap(tmp_path):
     )
     ours, theirs = coverage("dot", project, out=tmp_path)
     assert (ours.line_coverage, ours.bin_coverage, ours.uncovered) == (100, 100, [])
-    assert (theirs.bin_coverage, theirs.uncovered) == (100, ["line mac.v:40"])
-    assert "branch mac.v:39 if" in theirs.untaken
+    assert (theirs.bin_coverage, theirs.uncovered) == (100, ["line mac.v:39"])
+    assert "branch mac.v:38 if" in theirs.untaken
 
 
 def test_proofs(tmp_path):

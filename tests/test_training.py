@@ -63,14 +63,18 @@ def test_beats_persistence_on_mackey_glass():
 
 
 @pytest.mark.parametrize(("tanh", "activation"), [("table", np.tanh), ("published", float_published)])
-def test_the_readout_is_ridge_regression_across_chunks(tanh, activation):
+@pytest.mark.parametrize("ridge", [1e-4, None])
+def test_the_readout_is_ridge_regression_across_chunks(tanh, activation, ridge):
+    """A given ridge shrinks toward zero, as published, and a chosen one toward persistence."""
     task = Task.of("long", mackey_glass(5500))
-    esn, u = Esn.from_arrays(train_esn(task, replace(SMALL, tanh=tanh)).arrays), task.scaled
+    model = train_esn(task, replace(SMALL, tanh=tanh, ridge=ridge))
+    esn, u = Esn.from_arrays(model.arrays), task.scaled
+    prior, root = np.eye(21)[0] * (ridge is None), model.info["ridge"] ** 0.5
     state, rows = np.zeros(20), []
     for value in u[:4399]:
         state = 0.7 * state + 0.3 * activation(esn.w_in * value + esn.w_res @ state)
         rows.append([value, *state])
-    expected = np.linalg.lstsq(np.r_[rows[50:], 0.01 * np.eye(21)], np.r_[u[51:4400], np.zeros(21)])[0]
+    expected = np.linalg.lstsq(np.r_[rows[50:], root * np.eye(21)], np.r_[u[51:4400], root * prior])[0]
     assert np.allclose(esn.w_out, expected, atol=1e-5)
 
 
