@@ -72,7 +72,7 @@ def joined(records: Sequence[Record]) -> list[dict[str, Any]]:
         timing = {name: getattr(simulated, name, None) for name in names}
         rows += [{"unit": title, "source": _source(r), **timing, **r.resources} for r in own if r.resources]
         if published := next((r.published for r in own if r.published), None):
-            rows.append({"unit": title, "source": f"published, {published.get('device', 'no device')}", **published})
+            rows.append({"unit": title, "source": f"published, {published.get('device', '')}".strip(", "), **published})
     for row in rows:
         mhz, latency, interval = row.get("fmax_mhz"), row.get("latency_cycles"), row.get("interval_cycles")
         if mhz and latency is not None:

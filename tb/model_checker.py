@@ -26,7 +26,7 @@ class Verdict:
 def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Verdict:
     """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
     # Merging may leave no flip-flop, and then it is dsat and not pdr that answers.
-    steps = "scleanup; &get; &scorr; &dc2; &scorr; &put; " if simplify else ""
+    steps = "scleanup; &get; &scorr; &dc2; &put; scorr -F 4; " if simplify else ""
     # With -t it leaves the datapath abstract until a counterexample needs it.
     script = (
         f"read_aiger {name}.aig; strash; {steps}print_stats; pdr{'' if simplify else ' -t'} -T {max(int(seconds), 1)}; "

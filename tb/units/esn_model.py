@@ -127,6 +127,6 @@ def reservoir(setup: Setup) -> Reservoir:
 
 
 def small_esn(**parameters: int | str) -> Config:
-    """Three neurons, in formats narrow enough for every node to saturate."""
-    formats = {"pre": "Q3.3", "act": "Q1.3", "state": "Q1.3"}
-    return Config(format="Q2.3", formats=formats, parameters={"neurons": 3, "density": 0.8, **parameters})
+    """Four neurons, in formats narrow enough for every node to saturate."""
+    formats = {"pre": "Q3.5", "act": "Q1.5", "state": "Q1.5"}
+    return Config(format="Q2.5", formats=formats, parameters={"neurons": 4, "density": 0.75, **parameters})

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...golden.config import Config
 from ...golden.errors import ChaosError
+from ...golden.formats import Rounding
 from ...golden.rounding import Probe
 from ...rtl import mlp_unrolled
 from ...rtl.parameters import bits_for, dsp_count, tanh_design, tanh_dsps
@@ -73,7 +74,7 @@ UNITS = {
     "mlp_unrolled": BuiltIn(
         "an MLP generated as a pipeline, one sample a clock",
         _build,
-        variants=(Config(format="Q2.5", parameters={"system": "rossler"}),),
+        variants=(Config(format="Q2.5", parameters={"system": "rossler"}, rounding=Rounding.HALF_EVEN),),
         network="mlp",
         sized=_sized,
     )
