@@ -78,6 +78,7 @@ def _build(setup: Setup, horner: bool) -> Unit:
     )
 
 
+_TINY = Config(format="Q3.2", formats={"out": "Q1.2"})
 _SMALL = (
     Config(format="Q4.9", formats={"out": "Q1.13"}, rounding=Rounding.HALF_EVEN),
     Config(formats={"out": "Q1.5"}),
@@ -88,6 +89,6 @@ UNITS = {
         "piecewise-polynomial tanh within 1 LSB, one a clock", partial(_build, horner=False), variants=_SMALL
     ),
     "tanh_horner": BuiltIn(
-        "the published degree-5 tanh on one multiplier", partial(_build, horner=True), variants=_SMALL
+        "the published degree-5 tanh on one multiplier", partial(_build, horner=True), variants=(_TINY, *_SMALL)
     ),
 }
