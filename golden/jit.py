@@ -1,6 +1,7 @@
 """numba decorators. `inline` functions are shared between files; `kernel` functions are cached on disk."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,13 @@ import numba
 
 from .files import cache_dir, digest
 
-# numba invalidates a cached kernel only when its own file changes, not when a function that it calls
-# does. So the cache folder is named after every file that holds such a function.
-_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-_CACHE = cache_dir() / "kernels" / digest(*(text for text in _SOURCES if b"inline" in text))
+
+@cache
+def _cache_for(folder: Path) -> str:
+    """numba invalidates a cached kernel only when its own file changes, not when a function that it calls does. So
+    the cache is named after every file, here or beside the kernel, that has compiled functions."""
+    texts = [path.read_bytes() for place in (Path(__file__).parent, folder) for path in sorted(place.glob("*.py"))]
+    return str(cache_dir() / "kernels" / digest(*(text for text in texts if b"jit import" in text)))
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -19,7 +23,7 @@ def inline(function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    users_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    users_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_for(Path(function.__code__.co_filename).parent)
     try:
         return numba.njit(function, cache=True, nogil=True, error_model="numpy")
     finally:

@@ -128,11 +128,13 @@ def _sized(setup: Setup, budget: int) -> Sizing:
     return Sizing({"max_dsp": budget}, core.lanes * lane_dsps + core.macs * mac_dsps, cycles)
 
 
+# The first has no spare bits in its readout weights.
+_VARIANTS = Config(formats={"w_out": "Q6.5"}).over(small_esn(lanes=1, group=2)), small_esn(lanes=2, group=2, biased=1)
 UNITS = {
     "esn_small": BuiltIn(
         "sparse ESN with a loadable program, on 26 DSPs",
         _build,
-        variants=(small_esn(lanes=2, group=2, biased=1),),
+        variants=_VARIANTS,
         network="esn",
         sized=_sized,
     )
