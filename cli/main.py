@@ -12,6 +12,7 @@ from . import (
     compare,
     coverage,
     doctor,
+    embed,
     export,
     importing,
     init,
@@ -24,6 +25,7 @@ from . import (
     replay,
     report,
     series,
+    study,
     sweep,
     synth,
     train,
@@ -40,7 +42,7 @@ app = typer.Typer(
 )
 _VERIFY = regress.regress, replay.replay, sweep.sweep, coverage.coverage, mutate.mutate, prove.prove
 _COST = synth.synth, parse.parse, export.export, report.report, compare.compare
-for _command in (init.init, *_VERIFY, *_COST, prng.prng, series.series, doctor.doctor):
+for _command in (init.init, *_VERIFY, *_COST, prng.prng, series.series, embed.embed, study.study, doctor.doctor):
     app.command()(_command)
 app.command("import")(importing.import_model)
 app.command("list")(listing.list_units)

@@ -19,10 +19,15 @@ Targets = Annotated[
     list[str] | None,
     Argument(help="Built-in units, model files or project files. Default: chaosrtl.toml, or else every built-in unit."),
 ]
+Source = Annotated[str, Argument(help="A series file, or mackey_glass, lorenz, chen, perturbed_chen or rossler.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on stdout.")]
 Out = Annotated[Path, Option("--out", metavar="DIR", help="Where results go.")]
 Seed = Annotated[int, Option(min=0, help="Seed of everything random.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Jobs at once. Default: one for each core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler, which you trust.")]
+Ridge = Annotated[
+    float | None, Option(help="Of the ESN. 1e-4 is the published fit. Default: chosen from the training rows.")
+]
 Sim = Annotated[list[str] | None, Option(help="icarus, verilator, ghdl or another that cocotb-test knows. Repeatable.")]
 UnitName = Annotated[str | None, Option("--unit", help="The architecture for a model, or one unit of a project file.")]
 Formats = Annotated[
@@ -48,6 +53,7 @@ MaxDsp = Annotated[int | None, Option(min=1, metavar="N", help="Use the fastest 
 Full = Annotated[bool, Option("--full", help="Take a built-in unit as it is, and not in its small configuration.")]
 ClockMhz = Annotated[float, Option(help="The clock constraint for Vivado and Quartus.")]
 Column = Annotated[str | None, Option(help="The column to read: its header, or its number from 0.")]
+Channels = Annotated[list[str] | None, Option("--column", help="Repeatable. Default: every numeric column.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy|ymd", help="Only needed where the dates are ambiguous.")]
 Decimal = Annotated[str | None, Option(metavar="point|comma", help="Only needed where the numbers are ambiguous.")]
 

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from ..reports.tables import Table
 
 
+def say(line: str) -> None:
+    """Progress goes to stderr, so that stdout holds the result alone."""
+    print(line, file=sys.stderr)
+
+
 def show(document: Any, as_json: bool, *tables: "Table") -> None:
     if as_json:
         print(json.dumps(document, indent=2, allow_nan=False))

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,14 +8,13 @@ from typer import Argument, Option
 
 from ..golden.errors import ChaosError
 from . import options as o
-from .output import show
+from .output import say, show
 
 if TYPE_CHECKING:
     from ..golden.model_file import Model
 
 app = typer.Typer(help="Train a model that the other commands take as their target.", no_args_is_help=True)
 
-Source = Annotated[str, Argument(help="A series file, or mackey_glass, lorenz, chen, perturbed_chen or rossler.")]
 Output = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
 Initialiser = Annotated[str, Option("--init", help="lorenz, chen, perturbed_chen, mackey_glass, he or xavier.")]
 
@@ -29,7 +29,7 @@ def deliver(model: "Model", output: Path, as_json: bool) -> None:
     from ..reports.tables import Columns, Table, pairs_table
 
     model.save(output)
-    info, described = model.info, Format.parse(str(model.config.format)).describe()
+    info, described = model.info, model.config.format and Format.parse(model.config.format).describe()
     rows = [
         ("model", info["metrics"]),
         ("persistence", info.get("baseline", {})),
@@ -41,14 +41,14 @@ def deliver(model: "Model", output: Path, as_json: bool) -> None:
     facts = {name: value for name, value in info["metrics"].items() if name not in names}
     tables = (
         Table.of("Scores", rows, columns),
-        pairs_table("Model", facts | {"format": described, "file": output}),
+        pairs_table("Model", facts | info.get("chosen", {}) | {"format": described, "file": output}),
     )
     show({"model": str(output), "format": described, **info}, as_json, *tables)
 
 
 @app.command()
 def esn(
-    source: Source,
+    source: o.Source,
     output: Output,
     column: o.Column = None,
     date_order: o.DateOrder = None,
@@ -57,9 +57,7 @@ def esn(
     density: Annotated[float, Option(help="Share of the reservoir's weights that are not zero.")] = 0.1,
     spectral_radius: float = 0.9,
     leak: float = 0.3,
-    ridge: Annotated[
-        float | None, Option(help="1e-4 is the published fit. Default: chosen from the training rows.")
-    ] = None,
+    ridge: o.Ridge = None,
     initialiser: Initialiser = "lorenz",
     tanh: Annotated[
         str, Option(metavar="table|published", help="The activation that the hardware will use.")
@@ -112,10 +110,82 @@ def mlp(
         restarts,
     )
     try:
-        model = train_mlp(data, settings, lambda line: print(line, file=sys.stderr))
+        model = train_mlp(data, settings, say)
     except DeadOscillator as error:
         print(f"error: {error}", file=sys.stderr)
         show({"status": "failed", "error": str(error)}, as_json)
         raise typer.Exit(1) from None
     deliver(model, output, as_json)
     print(f"Plots: {write_oscillator_plots(model, out / 'plots' / output.stem)}", file=sys.stderr)
+
+
+@app.command()
+def gru(
+    source: o.Source,
+    output: Output,
+    column: o.Column = None,
+    date_order: o.DateOrder = None,
+    decimal: o.Decimal = None,
+    hidden: Annotated[int, Option(help="Units in each layer.")] = 64,
+    layers: int = 2,
+    window: Annotated[int, Option(help="Past samples for each forecast.")] = 10,
+    epochs: int = 150,
+    batch: int = 64,
+    learning_rate: float = 1e-3,
+    dropout: float = 0.2,
+    initialiser: Initialiser = "lorenz",
+    seed: o.Seed = 0,
+    as_json: o.Json = False,
+) -> None:
+    """Train a GRU to forecast one step ahead. Needs PyTorch."""
+    from ..golden import GruSettings, load_task, train_gru
+    from ..golden.forecasting import system_name
+
+    check_output(source, output)
+    sizes = hidden, layers, window, epochs, batch
+    settings = GruSettings(*sizes, learning_rate, dropout, system_name(initialiser), seed=seed)
+    deliver(train_gru(load_task(source, column, date_order, decimal), settings, say), output, as_json)
+
+
+@app.command()
+def attraos(
+    source: o.Source,
+    output: Output,
+    columns: o.Channels = None,
+    date_order: o.DateOrder = None,
+    decimal: o.Decimal = None,
+    window: Annotated[int, Option(help="Rows of input.")] = 96,
+    horizon: Annotated[int, Option(help="Rows to forecast.")] = 96,
+    split: Annotated[
+        str | None, Option(metavar="A/B/C", help="Shares or rows. Default: 70/10/20, or 12/4/4 months for ETT.")
+    ] = None,
+    delay: Annotated[int | None, Option(help="Default: chosen from the data. 12 is published.")] = None,
+    dimension: Annotated[int | None, Option(help="Default: chosen from the data. 4 is published.")] = None,
+    patch: int = 16,
+    states: int = 64,
+    learning_rate: Annotated[
+        list[float] | None, Option(help="Default: 1e-4. Repeat it to choose on the validation part.")
+    ] = None,
+    epochs: Annotated[int, Option(help="At most.")] = 10,
+    batch: int = 32,
+    seed: o.Seed = 0,
+    out: o.Out = o.OUT,
+    as_json: o.Json = False,
+) -> None:
+    """Train Attraos to forecast many channels far ahead. Needs PyTorch."""
+    from ..golden import AttraosSettings, load_panel, train_attraos
+    from ..golden.attraos_training import embedding_of
+    from ..reports.embedding import write_embedding_plots
+
+    check_output(source, output)
+    try:
+        parts = [float(part.strip(" %")) for part in re.split("[/,:]", split)] if split else None
+    except ValueError:
+        raise ChaosError(f"--split takes three numbers like 70/10/20, not '{split}'") from None
+    rates = tuple(learning_rate or AttraosSettings.learning_rates)
+    settings = AttraosSettings(delay, dimension, patch, states, rates, epochs, batch=batch, seed=seed)
+    panel = load_panel(source, columns or (), window, horizon, parts, date_order, decimal)
+    deliver(train_attraos(panel, settings, say), output, as_json)
+    folder = out / "plots" / output.stem
+    write_embedding_plots(embedding_of(panel, settings), panel.scaled[: panel.rows[0], -1], folder)
+    say(f"Plots: {folder}")

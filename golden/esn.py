@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .blend import Blend, blend_of, fixed_blend
 from .errors import ChaosError
 from .formats import Format
-from .jit import inline, kernel
+from .jit import kernel
 from .linear import exact_dot, sum_bits
 from .precision import Node, Precision, aligned, row_bounds
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
@@ -78,32 +79,6 @@ class Esn:
 
     def _advance(self, state: np.ndarray, drive: np.ndarray, activation: Activation) -> np.ndarray:
         return state + self.leak * (activation(drive + self.w_res @ state) - state)
-
-
-class Blend(NamedTuple):
-    """old + rate * (new - old), rounded once: the twin of rtl/crtl_blend.v."""
-
-    old_shift: int  # these two bring old and new to one binary point
-    new_shift: int
-    rate_frac: int
-    q: Quantiser
-
-
-def fixed_blend(precision: Precision, name: str, new: Node, rate: Format, words: int) -> tuple[Node, Blend]:
-    """A state that starts at zero and moves toward `new` at a rate between 0 and 1, so never past its range."""
-    own = precision.frac(name, "state")
-    common = max(own, new.format.frac)
-    low, high = (end << (common - new.format.frac) for end in new.fitted)
-    step = common - own
-    outward = (low >> step << step << rate.frac, -(-high >> step) << step << rate.frac)
-    node, q = precision.result(name, "state", outward, common + rate.frac, words)
-    return node, Blend(step, common - new.format.frac, rate.frac, q)
-
-
-@inline
-def blend_of(old: int, new: int, rate: int, blend: Blend, limbs: Limbs, tally: Tally) -> tuple[int, Tally]:
-    start = lift(old, limbs) << blend.old_shift
-    return settle((start << blend.rate_frac) + ((lift(new, limbs) << blend.new_shift) - start) * rate, blend.q, tally)
 
 
 class EsnState(NamedTuple):

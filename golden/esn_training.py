@@ -7,14 +7,12 @@ import numpy as np
 from .config import Config
 from .errors import ChaosError, unknown
 from .esn import MAX_NEURONS, Activation, Esn
-from .forecasting import WASHOUT, Task
-from .formats import Format
+from .forecasting import WASHOUT, Task, port_format
 from .initialisers import initial_weights
 from .model_file import Model
 from .tanh import float_published
 
 TANHS: dict[str, Activation] = {"table": np.tanh, "published": float_published}
-PORT_FORMAT = Format.parse("Q3.16")
 _RIDGES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 _EARLY_SHARE = 0.8
 
@@ -46,9 +44,7 @@ def reservoir(settings: EsnSettings) -> Esn:
     """An untrained network: its readout is zero."""
     n, rng = settings.neurons, np.random.default_rng(settings.seed)
     count = max(round(settings.density * n * n), 1)
-    w_in = initial_weights(settings.initialiser, n, 1, n, rng)
-    if settings.input_scale:
-        w_in *= settings.input_scale / np.sqrt(np.mean(w_in**2))
+    w_in = initial_weights(settings.initialiser, n, 1, n, rng, settings.input_scale)
     w_res = np.zeros((n, n))
     w_res.flat[rng.choice(n * n, count, replace=False)] = initial_weights(settings.initialiser, count, n, n, rng)
     radius = np.abs(np.linalg.eigvals(w_res)).max()
@@ -90,9 +86,3 @@ def train_esn(task: Task, settings: EsnSettings | None = None) -> Model:
 
 def _readout(sums: np.ndarray, ridge: float, prior: np.ndarray) -> np.ndarray:
     return np.linalg.solve(sums[:-1, :-1] + ridge * np.eye(len(prior)), sums[:-1, -1] + ridge * prior)
-
-
-def port_format(*signals: np.ndarray) -> Format:
-    """Q3.16, with more integer bits where the test part leaves the training range by that much."""
-    peak = 1.1 * max(float(np.abs(signal).max()) for signal in signals)
-    return Format.union(PORT_FORMAT, Format.covering(-peak, peak, PORT_FORMAT.frac))

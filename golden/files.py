@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,12 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def safe_name(text: str, *qualifiers: str) -> str:
+    """A file name that no other text and qualifiers share."""
+    name = re.sub(r"[^\w.-]+", "_", text)
+    return name if name == text and not any(qualifiers) else f"{name}-{digest(text, *qualifiers)[:8]}"
 
 
 def digest(*parts: object) -> str:

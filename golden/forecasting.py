@@ -1,16 +1,20 @@
-"""What every one-step forecaster shares: its data, the split, the scaling and the scores."""
+"""What every one-step forecaster shares: its data, the split and the scaling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from .errors import ChaosError
+from .formats import Format
+from .scoring import Scores, scores
 from .systems import FLOWS, integrate, mackey_glass
 
 SYSTEMS = ("mackey_glass", *FLOWS)
+PORT_FORMAT = Format.parse("Q3.16")
 WASHOUT = 50
 MIN_ROWS = 100
 _TRAINING_SHARE = 0.8
@@ -54,12 +58,19 @@ class Task:
         training = self.values[: self.split]
         return (self.values - training.min()) / np.ptp(training)
 
-    def score(self, predictions: np.ndarray) -> dict[str, float | None]:
+    def windows(self, length: int, test: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The `length` values before each target of the training or the test part, and the targets."""
+        if length >= self.split:
+            raise ChaosError(f"{self.name} has {self.split} training rows, too few for a window of {length}")
+        part = self.scaled[self.split - length :] if test else self.scaled[: self.split]
+        return np.lib.stride_tricks.sliding_window_view(part[:-1], length), part[length:]
+
+    def score(self, predictions: np.ndarray) -> Scores:
         """Test scores of `predictions`, where element n is made after seeing value n."""
         return scores(self.scaled[self.split :], predictions[self.split - 1 : len(self.values) - 1])
 
     @property
-    def persistence(self) -> dict[str, float | None]:
+    def persistence(self) -> Scores:
         """The scores of repeating the last value."""
         return self.score(self.scaled)
 
@@ -68,27 +79,39 @@ def system_name(source: str) -> str:
     return source.lower().replace("-", "_").replace("ö", "o")
 
 
+def is_system(source: str | Path) -> bool:
+    return system_name(str(source)) in SYSTEMS and not Path(source).is_file()
+
+
 def load_task(
-    source: str | Path, column: str | None = None, date_order: str | None = None, decimal: str | None = None
+    source: str | Path,
+    column: str | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    start: str | None = None,
+    end: str | None = None,
 ) -> Task:
-    """A series file, or the x coordinate of a chaotic system by name."""
+    """A series file, from the day `start` to the day `end`, or the x coordinate of a chaotic system by name."""
     name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
-    if name in SYSTEMS and not Path(source).is_file():
+    if is_system(source):
         x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
         return Task.of(name, x[_TRANSIENT:])
     from .series import read_series
 
     series = read_series(Path(source), column, date_order, decimal)
-    return Task.of(series.name, series.values)
+    if not (start or end):
+        return Task.of(series.name, series.values)
+    if series.dates is None:
+        raise ChaosError(f"{source} has no dates for --from and --to to choose by")
+    try:
+        first, last = (np.datetime64(date.fromisoformat(day)) for day in (start or "0001-01-01", end or "9999-12-31"))
+    except ValueError as error:
+        raise ChaosError(f"--from and --to take a day like 2021-01-04: {error}") from None
+    days = series.dates.astype("datetime64[D]")
+    return Task.of(series.name, series.values[(first <= days) & (days <= last)])
 
 
-def scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float | None]:
-    """MAPE is in percent, over the targets that are not zero. A score that is undefined is None."""
-    error, nonzero, variance = predicted - truth, truth != 0, truth.var(axis=0).mean()
-    mse = float(np.mean(error**2))
-    return {
-        "mse": mse,
-        "mae": float(np.mean(np.abs(error))),
-        "mape": float(100 * np.mean(np.abs(error[nonzero] / truth[nonzero]))) if nonzero.any() else None,
-        "r2": float(1 - mse / variance) if variance else None,
-    }
+def port_format(*signals: np.ndarray) -> Format:
+    """Q3.16, with more integer bits where the test part leaves the training range by that much."""
+    peak = 1.1 * max(float(np.abs(signal).max()) for signal in signals)
+    return Format.union(PORT_FORMAT, Format.covering(-peak, peak, PORT_FORMAT.frac))

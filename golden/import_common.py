@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .config import Config
 from .errors import ChaosError
-from .esn_training import port_format
+from .forecasting import port_format
 from .mlp import Mlp
 from .model_file import Model
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .errors import unknown
+from .errors import ChaosError, unknown
 from .systems import FLOWS, integrate, mackey_glass
 
 CHAOTIC = ("lorenz", "chen", "perturbed_chen", "mackey_glass")
@@ -11,8 +11,17 @@ _STEP = 0.005
 _LEAST_SEQUENCE = 1000  # a z-score of a few values would say nothing of the attractor
 
 
-def initial_weights(name: str, count: int, inputs: int, neurons: int, rng: np.random.Generator) -> np.ndarray:
-    """`count` weights for a layer of `neurons` with `inputs` each."""
+def initial_weights(
+    name: str, count: int, inputs: int, neurons: int, rng: np.random.Generator, rms: float | None = None
+) -> np.ndarray:
+    """`count` weights for a layer of `neurons` with `inputs` each, scaled to `rms` if that is given."""
+    if rms is not None and not 0 < rms < np.inf:
+        raise ChaosError(f"the input scale must be above 0, not {rms}")
+    weights = _drawn(name, count, inputs, neurons, rng)
+    return weights * (rms / np.sqrt(np.mean(weights**2))) if rms else weights
+
+
+def _drawn(name: str, count: int, inputs: int, neurons: int, rng: np.random.Generator) -> np.ndarray:
     if name not in INITIALISERS:
         raise unknown("initialiser", name, INITIALISERS)
     if name == "he":

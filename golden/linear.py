@@ -41,6 +41,7 @@ def matvec(
     rounding: Rounding = Rounding.HALF_UP,
     overflow: Overflow = Overflow.SATURATE,
     probe: Probe | None = None,
+    node: str = "out",
 ) -> np.ndarray:
     """w @ x for each row of x. w is one matrix, or one for each row."""
     w_format, x_format, out_format = formats
@@ -50,11 +51,11 @@ def matvec(
     frac = w_format.frac + x_format.frac
     if any(fmt.dtype == "object" for fmt in formats):
         exact = (w.astype(object) * x.astype(object)[:, None, :]).sum(axis=2)
-        return requantise(exact, frac, out_format, rounding, overflow, probe)
+        return requantise(exact, frac, out_format, rounding, overflow, probe, node)
     q = Quantiser.of(frac, out_format, rounding, overflow)
     out = np.empty((len(x), w.shape[1]), np.int64)
     limbs = q.limbs(sum_bits(w_format, x_format, x.shape[1]))
-    (probe or Probe()).add("out", _matvec(np.ascontiguousarray(w), np.ascontiguousarray(x), q, limbs, out))
+    (probe or Probe()).add(node, _matvec(np.ascontiguousarray(w), np.ascontiguousarray(x), q, limbs, out))
     return out
 
 

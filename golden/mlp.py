@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from .activations import ACTIVATIONS, activate
 from .errors import ChaosError, unknown
 from .fixed import quantise
 from .formats import Format
@@ -22,7 +23,6 @@ from .rounding import NOTHING_SEEN, Probe, Quantiser, settle
 from .tanh import FixedTanh, Table, fixed_tanh, tanh_of
 from .wide import Limbs, lift
 
-ACTIVATIONS = ("linear", "relu", "tanh")  # the index is the RTL's code
 _RELU, _TANH = 1, 2
 PERTURBED = 2  # as a row's `feedback`: the row is XORed into the state that is fed back
 _HEADROOM = 1.15  # over the largest activation measured, for inputs that the sample missed
@@ -64,8 +64,7 @@ class Mlp:
     def layers(self, x: np.ndarray) -> list[np.ndarray]:
         values = []
         for w, b, activation in zip(self.weights, self.biases, self.activations, strict=True):
-            x = x @ w + b
-            x = np.maximum(x, 0) if activation == "relu" else np.tanh(x) if activation == "tanh" else x
+            x = activate(x @ w + b, activation)
             values.append(x)
         return values
 

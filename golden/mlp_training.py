@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 from .config import Config
 from .errors import ChaosError, unknown
 from .fixed import to_real
-from .forecasting import MIN_ROWS, scores, system_name
+from .forecasting import MIN_ROWS, system_name
 from .formats import Format
 from .mlp import Mlp, fixed_mlp, loop_inputs, operating_inputs, published
 from .mlp_refining import refined
@@ -21,6 +21,7 @@ from .orbits import lyapunov, period
 from .oscillators import SYSTEMS, Ode, attractor_distance, domains
 from .precision import Precision
 from .rounding import Probe
+from .scoring import scores
 
 PORT_FORMAT = Format.parse("1.1.30")
 LOOP_STEPS = 1_000_000

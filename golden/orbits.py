@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .activations import slope
 from .fixed import quantise
 from .mlp import FixedMlp, Mlp
 
@@ -16,8 +17,7 @@ def lyapunov(mlp: Mlp, inputs: np.ndarray) -> float | None:
     size = mlp.sizes[0]
     jacobians = np.broadcast_to(np.eye(size), (len(inputs), size, size))
     for w, activation, value in zip(mlp.weights, mlp.activations, mlp.layers(inputs), strict=True):
-        slope = value > 0 if activation == "relu" else 1 - value**2 if activation == "tanh" else np.ones_like(value)
-        jacobians = jacobians @ w * slope[:, None, :]
+        jacobians = jacobians @ w * slope(value, activation)[:, None, :]
     product = np.concatenate([np.broadcast_to(np.eye(size), (len(inputs), size, size)), jacobians], axis=2)[
         :, :, -size:
     ]

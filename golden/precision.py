@@ -82,6 +82,16 @@ class Precision:
         fmt = self.choose(name, default or Format.covering(low, high, own))
         return Node(name, fmt, group, words, bound), self.quantiser(frac, fmt)
 
+    def measured(self, name: str, group: str, peak: float, words: int = 1) -> Node:
+        """A node that has no useful bound, sized for magnitudes up to `peak`."""
+        return Node(name, self.choose(name, Format.covering(-peak, peak, self.frac(name, group))), group, words)
+
+    def shared(self, name: str, owner: Node) -> Format:
+        """The format of `owner`, for a node that the hardware keeps in the same place."""
+        if self.forced.get(name, owner.format) != owner.format:
+            raise ChaosError(f"'{name}' has the format of '{owner.name}', so force that one or both")
+        return owner.format
+
     def tensor(self, name: str, values: np.ndarray, group: str = "weights") -> tuple[Node, np.ndarray]:
         """Constants, rounded to nearest whatever the datapath's rounding: that costs no hardware."""
         derived = Format.covering(values.min(initial=0), values.max(initial=0), self.frac(name, group))

@@ -56,18 +56,18 @@ def render(records: Sequence[Record]) -> str:
     ]
     swept = sorted((r for r in ordered if r.family is not None), key=lambda r: (r.unit, r.family or ""))
     units += [_sweep_section(list(group)) for _, group in groupby(swept, lambda r: (r.unit, r.family))]
+    problems = [record for record in ordered if record.status != "passed"]
+    return render_page("chaosrtl report", overview, units, total=len(records), problems=problems)
+
+
+def render_page(title: str, overview: Sequence[Table], sections: Sequence[Section], **verdict: object) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
     )
     environment.filters["image"] = lambda f: "data:image/png;base64," + base64.b64encode(f.render("png")).decode()
-    return environment.get_template("report.html").render(
-        total=len(records),
-        problems=[record for record in ordered if record.status != "passed"],
-        overview=[table for table in overview if table.rows],
-        sections=units,
-    )
+    return environment.get_template("report.html").render(title=title, overview=overview, sections=sections, **verdict)
 
 
 def _marked_if_stale(record: Record) -> Record:

@@ -44,7 +44,7 @@ class Figure:
         with matplotlib.rc_context(style):
             columns = min(len(self.plots), self.columns) or 1
             rows = -(-len(self.plots) // columns)
-            size = (2.7 * columns, 2.5 * rows) if len(self.plots) > 1 else (5.6, 3.6)
+            size = (2.7 * columns, 2.5 * rows) if len(self.plots) > 2 else (5.6, 3.6)
             canvas = Canvas(figsize=size, layout="constrained")
             if self.ranges:
                 _draw_ranges(canvas.subplots(), self.ranges)
@@ -67,7 +67,12 @@ def figures_of(plots: Sequence[Plot]) -> list[Figure]:
 
 
 def _draw_plot(axes: Any, plot: Plot) -> None:
-    for n, curve in enumerate(plot.curves):
+    boxes, lines = ([c for c in plot.curves if (c.style == "box") == kind] for kind in (True, False))
+    if boxes:
+        marks = {"flierprops": {"markersize": 3}, "medianprops": {"color": "black"}}
+        axes.boxplot([c.y for c in boxes], positions=[c.x[0] for c in boxes], manage_ticks=False, **marks)
+        axes.set_xticks([c.x[0] for c in boxes], [c.label for c in boxes], rotation=35, ha="right", **_LITERAL)
+    for n, curve in enumerate(lines):
         styles: dict[str, dict[str, Any]] = {
             "line": {"linewidth": 1},
             "thread": {
@@ -96,7 +101,7 @@ def _draw_plot(axes: Any, plot: Plot) -> None:
     axes.set_xlabel(plot.x_label, **_LITERAL)
     axes.set_ylabel(plot.y_label, **_LITERAL)
     axes.grid(alpha=0.25)
-    if len(plot.curves) > 1:
+    if len(lines) > 1:
         for label in axes.legend(fontsize=8, framealpha=0.85, edgecolor="none").get_texts():
             label.set_parse_math(False)
 

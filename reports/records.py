@@ -12,7 +12,7 @@ class Curve(BaseModel):
     label: str
     x: list[float]
     y: list[float]
-    style: Literal["line", "thread", "marks", "dots", "point", "guide"] = "line"
+    style: Literal["line", "thread", "marks", "dots", "point", "guide", "box"] = "line"
 
     @classmethod
     def of(cls, label: str, x: Any, y: Any, style: Any = "line", most: int = 2000) -> "Curve":

@@ -13,6 +13,7 @@ from .randomness import assess_randomness as assess_randomness
 from .randomness import random_bytes as random_bytes
 from .regression import regress as regress
 from .regression import replay as replay
+from .studying import study as study
 from .sweeping import sweep as sweep
 from .synthesis import synth as synth
 from .targets import build as build

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -28,14 +28,27 @@ class Workers:
     """Where jobs run. Threads are enough on this machine, since each job's work is in a child process."""
 
     count: int | None = None  # by default, one for each core
+    cluster: str | None = None  # the address of a Dask scheduler
+    processes: bool = False
 
     def __post_init__(self) -> None:
         if self.count is not None and self.count < 1:
             raise ChaosError(f"--jobs must be at least 1, not {self.count}")
 
+    def computing(self) -> Self:
+        """For jobs that work in Python, and not in a tool."""
+        return replace(self, processes=True)
+
     @contextmanager
     def _executor(self) -> Iterator[Executor]:
-        executor = ThreadPoolExecutor(self.count or len(os.sched_getaffinity(0)))
+        count = self.count or len(os.sched_getaffinity(0))
+        if self.processes:
+            from .pool import process_pool
+
+            with process_pool(count) as pool:
+                yield pool
+            return
+        executor = ThreadPoolExecutor(count)
         try:
             yield executor
         except BaseException:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ..golden.errors import ChaosError
 
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for a job, since jobs already run side by side
 _LOG_BYTES = 1 << 20
 # The shell waits on a pipe that only we hold open. However we die, it then kills the whole process group.
 _GUARD = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) & exec "$@" 3<&-'

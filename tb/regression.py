@@ -1,13 +1,13 @@
 """`regress` and `replay`: plan the jobs, run them, and keep their records, failures and waveforms."""
 
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..golden.config import Config
-from ..golden.errors import ChaosError, unknown
-from ..golden.files import atomic, digest
+from ..golden.errors import ChaosError
+from ..golden.files import atomic, safe_name
+from ..golden.names import chosen_from
 from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT, save_results
 from .executor import Workers
@@ -73,11 +73,7 @@ def regress(
 
 
 def simulators(sim: str | Sequence[str] | None) -> list[str]:
-    names = [n.strip().lower() for item in ([sim] if isinstance(sim, str) else sim or []) for n in item.split(",")]
-    for name in names:
-        if name not in SIMULATORS:
-            raise unknown("simulator", name, SIMULATORS)
-    return list(dict.fromkeys(names))
+    return chosen_from("simulator", sim, SIMULATORS)
 
 
 def plan(job: Job, chosen: Sequence[str]) -> list[Job]:
@@ -118,8 +114,7 @@ def run_simulations(jobs: list[Job], out: Path, workers: Workers | None, either:
 
 def file_stem(spec: Spec) -> str:
     """A name for a unit's files that no other unit or configuration shares."""
-    name = re.sub(r"[^\w.-]+", "_", spec.name)
-    return name if name == spec.name and not str(spec.config) else f"{name}-{digest(spec.name, str(spec.config))[:8]}"
+    return safe_name(spec.name, str(spec.config))
 
 
 def keep_files(result: Result, out: Path) -> Result:

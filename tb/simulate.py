@@ -19,7 +19,7 @@ from .cocotb_launch import ARGUMENTS_FILE, COMPILED_FILE
 from .describe import blank_record, described
 from .design import Design
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job, Spec
-from .process import CompileError, Timeout, first_error, python, run
+from .process import ONE_THREAD, CompileError, Timeout, first_error, python, run
 from .targets import build
 from .toolchain import Tool, find_tool
 from .vhdl import GHDL_FLAGS
@@ -101,11 +101,7 @@ def run_bench(job: Job, design: Design, tool: Tool) -> tuple[Answer, dict[str, b
         work = Path(name)
         sources = design.lay_out(work)
         (work / JOB_FILE).write_text(job.model_dump_json())
-        # One thread each: jobs already run side by side.
-        env = tool.env | {
-            "OPENBLAS_NUM_THREADS": "1",
-            "HYPOTHESIS_STORAGE_DIRECTORY": str(work / "hypothesis"),
-        }
+        env = tool.env | ONE_THREAD | {"HYPOTHESIS_STORAGE_DIRECTORY": str(work / "hypothesis")}
         if job.bulk:
             command = [*python("bulk_bench"), str(verilate.library(design, tool, job.waves, job.coverage))]
         else:

@@ -10,6 +10,7 @@ from typing import Any
 from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.files import digest
+from ..golden.names import chosen_from
 from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT
 from ..reports.vendor import parse
@@ -46,11 +47,7 @@ class SynthJob:
 
 
 def families(names: str | Sequence[str]) -> list[str]:
-    chosen = [n.strip().lower() for item in ([names] if isinstance(names, str) else names) for n in item.split(",")]
-    for name in chosen:
-        if name not in FAMILIES:
-            raise unknown("family", name, FAMILIES)
-    return list(dict.fromkeys(chosen))
+    return chosen_from("family", names, FAMILIES)
 
 
 def synth(

@@ -8,9 +8,10 @@ import pytest
 from chaosrtl.golden.errors import ChaosError
 from chaosrtl.golden.esn import Esn
 from chaosrtl.golden.esn_training import EsnSettings, reservoir, train_esn
-from chaosrtl.golden.forecasting import Task, load_task, scores
+from chaosrtl.golden.forecasting import Task, load_task
 from chaosrtl.golden.formats import Format
 from chaosrtl.golden.initialisers import CHAOTIC, INITIALISERS, initial_weights
+from chaosrtl.golden.scoring import scores
 from chaosrtl.golden.systems import integrate, mackey_glass
 from chaosrtl.golden.tanh import float_published
 

@@ -9,8 +9,8 @@ import numpy as np
 from ...golden.config import Config
 from ...golden.errors import ChaosError
 from ...golden.esn import MAX_NEURONS, Esn, EsnState, FixedEsn, fixed_esn
-from ...golden.esn_training import PORT_FORMAT, TANHS, EsnSettings, train_esn
-from ...golden.forecasting import Task
+from ...golden.esn_training import TANHS, EsnSettings, train_esn
+from ...golden.forecasting import PORT_FORMAT, Task
 from ...golden.formats import BIT, Format
 from ...golden.model_file import load_model
 from ...golden.precision import Precision

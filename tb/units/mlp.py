@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from ...golden.activations import ACTIVATIONS
 from ...golden.config import Config
 from ...golden.errors import ChaosError
 from ...golden.formats import Format, Rounding, index_format
 from ...golden.linear import sum_bits
-from ...golden.mlp import ACTIVATIONS, FixedMlp
+from ...golden.mlp import FixedMlp
 from ...golden.rounding import Probe
 from ...reports.records import Scalar
 from ...rtl.parameters import (

@@ -1,0 +1,106 @@
+"""Many channels forecast far ahead: the split, the scaling, and the windows of each part."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from .errors import ChaosError
+from .forecasting import is_system, load_task
+from .scoring import Scores, pooled_scores
+
+PARTS = ("training", "validation", "test")
+_SHARES = (70, 10, 20)
+# The ETT benchmarks are split by custom into 12, 4 and 4 months of 30 days.
+_ETT_COLUMNS, _ETT_DAYS = ["hufl", "hull", "mufl", "mull", "lufl", "lull", "ot"], (360, 120, 120)
+_CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Each channel is forecast from its own past: `horizon` rows from the `window` before them."""
+
+    name: str
+    values: np.ndarray  # [row, channel]
+    rows: tuple[int, ...]  # of each part, in time order
+    window: int = 96
+    horizon: int = 96
+
+    def __post_init__(self) -> None:
+        if min(self.window, self.horizon) < 1:
+            raise ChaosError("the window and the horizon must be at least 1")
+        if sum(self.rows) > len(self.values):
+            raise ChaosError(f"the split takes {sum(self.rows):,} rows, and {self.name} has {len(self.values):,}")
+        for part, rows, least in zip(PARTS, self.rows, (self.window + self.horizon, *[self.horizon] * 2), strict=True):
+            if rows < least:
+                raise ChaosError(
+                    f"the {part} part of {self.name} has {rows:,} rows, and a window of {self.window} with a horizon "
+                    f"of {self.horizon} needs {least}; shorten them or change --split"
+                )
+
+    @cached_property
+    def scaled(self) -> np.ndarray:
+        """Z-scored by the training part alone. A channel that is constant there is only shifted."""
+        training = self.values[: self.rows[0]]
+        return (self.values - training.mean(axis=0)) / np.where(np.ptp(training, axis=0), training.std(axis=0), 1)
+
+    def count(self, part: str) -> int:
+        return len(self._spans(part)) * self.values.shape[1]
+
+    def take(self, part: str, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These windows of a part, and their targets. Windows may reach into the part before; targets never do."""
+        spans = self._spans(part)[np.divmod(numbers, self.values.shape[1])]
+        return spans[:, : self.window], spans[:, self.window :]
+
+    def chunks(self, part: str) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        count = self.count(part)
+        return (self.take(part, np.arange(at, min(at + _CHUNK, count))) for at in range(0, count, _CHUNK))
+
+    def score(self, part: str, predict: Callable[[np.ndarray], np.ndarray]) -> Scores:
+        return pooled_scores((targets, predict(windows)) for windows, targets in self.chunks(part))
+
+    def _spans(self, part: str) -> np.ndarray:
+        end = sum(self.rows[: PARTS.index(part) + 1])
+        start = max(end - self.rows[PARTS.index(part)] - self.window, 0)
+        return np.lib.stride_tricks.sliding_window_view(self.scaled[start:end], self.window + self.horizon, axis=0)
+
+
+def load_channels(
+    source: str | Path, columns: Sequence[str] = (), date_order: str | None = None, decimal: str | None = None
+) -> tuple[str, np.ndarray, tuple[int, ...] | None]:
+    """The name and values of these columns, or of every numeric one, and the customary split where there is one."""
+    if is_system(source):
+        task = load_task(source)
+        return task.name, task.values[:, None], None
+    from .series import read_channels, read_series
+
+    read = [read_series(source, c, date_order, decimal) for c in columns] or read_channels(source, date_order, decimal)
+    dates, custom = read[0].dates, None
+    if dates is not None and len(dates) > 1 and {str(series.column).lower() for series in read} <= set(_ETT_COLUMNS):
+        custom = tuple(int(np.timedelta64(days, "D") / np.median(np.diff(dates))) for days in _ETT_DAYS)
+    values = np.column_stack([series.values for series in read])
+    return read[0].name, values, custom if custom and sum(custom) <= len(values) else None
+
+
+def load_panel(
+    source: str | Path,
+    columns: Sequence[str] = (),
+    window: int = 96,
+    horizon: int = 96,
+    split: Sequence[float] | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+) -> Panel:
+    """`split` is three shares that add up to 1 or 100, or else three counts of rows."""
+    name, values, custom = load_channels(source, columns, date_order, decimal)
+    parts = np.array(split or custom or _SHARES, float)
+    if len(parts) != 3 or not (np.isfinite(parts) & (parts > 0)).all():
+        raise ChaosError("a split is three numbers above 0: training, validation and test")
+    if np.isclose(parts.sum(), (1, 100)).any():
+        training, _, test = (len(values) * parts / parts.sum() + 1e-6).astype(int)
+        parts = np.array([training, len(values) - training - test, test])
+    if (parts % 1).any():
+        raise ChaosError("the shares of a split must add up to 1 or to 100")
+    return Panel(name, values, tuple(map(int, parts)), window, horizon)

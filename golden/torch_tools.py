@@ -1,0 +1,43 @@
+"""PyTorch, which only training needs."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from .errors import ChaosError
+
+
+def require_torch(purpose: str) -> None:
+    if not find_spec("torch"):
+        raise ChaosError(f"{purpose} needs PyTorch; install it with `pip install torch`, or our extra `.[torch]`")
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def tensor(values: np.ndarray) -> Any:
+    import torch
+
+    return torch.tensor(np.asarray(values), dtype=torch.float32, device=device())
+
+
+def trainable(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name: tensor(values).requires_grad_() for name, values in arrays.items()}
+
+
+def array(values: Any) -> np.ndarray:
+    return values.detach().cpu().numpy().astype(np.float64)
+
+
+def descend(optimiser: Any, error: Any) -> None:
+    """One step on the mean square of `error`."""
+    loss = error.square().mean()
+    if not loss.isfinite():
+        raise ChaosError("the training diverged; lower --learning-rate")
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
