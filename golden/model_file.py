@@ -36,7 +36,7 @@ class Arrays(dict[str, np.ndarray]):
 class Model:
     """Trained weights and their data, with the unit and the formats that they run on by default."""
 
-    unit: str
+    unit: str  # several, separated by commas, where each runs a part of the model
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     config: Config = field(default_factory=Config)
     info: dict[str, Any] = field(default_factory=dict)  # settings and scores of the training

@@ -87,8 +87,9 @@ def summary_table(study: Study, series: str) -> Table:
     for score in SCORES:
         headers |= {score.upper(): score, f"{score.upper()} sd": f"{score}_std"}
     note = (
-        "Means and standard deviations over seeds, on the test part, scaled by the training part to [0, 1]. MAPE is in "
-        f"percent. It leaves out the {study.zero_targets[series]} targets that are zero, and those near zero weigh most."
+        "Means and standard deviations over seeds, on the test part, scaled by the training part to [0, 1]. "
+        f"MAPE is in percent. It leaves out targets that are zero ({study.zero_targets[series]} here), and those "
+        "near zero weigh most."
     )
     rows = [row for row in study.summary if row["series"] == series]
     return Table.of("Scores", rows, _columns(headers | {"Beat persistence": "beat_persistence"}), note)

@@ -71,7 +71,8 @@ def _specs(target: Target, unit: str | None) -> list[Spec]:
         return [Spec(name=model.unit, unit=model.unit, file=project, config=model.config)]
     # The suffix keeps a user's esn.npz apart from the built-in esn.
     name = path.name if path.stem in built_in_units() else path.stem
-    return [Spec(name=f"{name}.{unit}" if unit else name, unit=unit or model.unit, file=str(path.resolve()))]
+    units = [unit] if unit else model.unit.split(",")
+    return [Spec(name=f"{name}.{u}" if unit or units[1:] else name, unit=u, file=str(path.resolve())) for u in units]
 
 
 def built_in(name: str) -> BuiltIn:
@@ -88,18 +89,15 @@ def as_model(spec: Spec) -> Model:
     return replace(model, unit=spec.unit, config=spec.config.over(model.config))
 
 
-def _variants(spec: Spec) -> tuple[Config, ...]:
-    """Only for a built-in unit that the user left as it is."""
-    return () if spec.file or str(spec.config) else built_in(spec.unit).variants
-
-
 def small(spec: Spec) -> Spec:
     """A configuration with loadable weights, in which saturation is reachable and proofs can finish."""
     return next(iter(variants(spec)), spec)
 
 
 def variants(spec: Spec) -> list[Spec]:
-    return [spec.model_copy(update={"config": config}) for config in _variants(spec)]
+    """Only a built-in unit that the user left as it is has any."""
+    configs = () if spec.file or str(spec.config) else built_in(spec.unit).variants
+    return [spec.model_copy(update={"config": config}) for config in configs]
 
 
 def setup_of(spec: Spec) -> Setup:

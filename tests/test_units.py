@@ -9,6 +9,14 @@ from chaosrtl.golden import Config, Mlp, Model
 from chaosrtl.tb import regress
 
 CASES = [
+    ("diag_mul", {"format": "Q2.5", "parameters": {"columns": 3, "activation": "relu"}, "overflow": "wrap"}),
+    ("diag_mul", {"format": "Q4.30", "parameters": {"columns": 2, "activation": "tanh"}, "rounding": "floor"}),
+    ("scan", {"parameters": {"length": 1, "weighted": 1}}),
+    ("scan", {"format": "Q2.30", "parameters": {"length": 7, "weighted": 1}, "rounding": "half_even"}),
+    ("scan", {"formats": {"a": "Q2.6", "out": "Q6.9"}, "parameters": {"length": 12}, "overflow": "wrap"}),
+    ("scan", {"formats": {"x": "Q2.4"}, "parameters": {"form": "serial", "length": 1025}, "rounding": "toward_zero"}),
+    ("gru", {"parameters": {"hidden": 1, "layers": 1, "loadable": 1}, "rounding": "floor"}),
+    ("gru", {"parameters": {"hidden": 5, "layers": 3, "loadable": 1}, "group_bits": {"weights": 9, "state": 30}}),
     ("tanh", {"format": "Q1.7", "rounding": "half_even", "formats": {"out": "Q2.9"}}),
     ("tanh", {"format": "Q6.30", "rounding": "toward_zero"}),
     ("tanh_horner", {"format": "Q4.5", "rounding": "floor", "overflow": "wrap"}),

@@ -14,10 +14,9 @@ from ...rtl.parameters import Parameter, memory_image, rounding_parameters, tree
 from ...rtl.sources import sources
 from ..design import Design
 from ..unit import Beats, Channel, Port, Unit, Workload
-from .setup import BuiltIn, Setup, loaded, weight_port
+from .setup import WORKLOAD_VALUES, BuiltIn, Setup, loaded, weight_port
 
 _MAX_LENGTH = 4096
-_WORKLOAD_VALUES = 500_000
 
 
 def _dot(setup: Setup) -> Unit:
@@ -34,7 +33,7 @@ def _dot(setup: Setup) -> Unit:
         }
 
     def workload(rng: np.random.Generator, probe: Probe) -> Workload:
-        x, y = rng.uniform(-1, 1, (2, _WORKLOAD_VALUES // length, length))
+        x, y = rng.uniform(-1, 1, (2, WORKLOAD_VALUES // length, length))
         beats = {"s_a": quantise(x, a.format, probe, "a"), "s_b": quantise(y, b.format, probe, "b")}
         return Workload(beats, lambda _: {"m_data": (x * y).sum(axis=1)})
 
@@ -81,7 +80,7 @@ def _matvec(setup: Setup) -> Unit:
         }
 
     def workload(rng: np.random.Generator, probe: Probe) -> Workload:
-        x = rng.uniform(-1, 1, (max(_WORKLOAD_VALUES // (4 * rows + columns), 200), columns))
+        x = rng.uniform(-1, 1, (max(WORKLOAD_VALUES // (4 * rows + columns), 200), columns))
         return Workload({"s_data": quantise(x, source.format, probe)}, lambda _: {"m_data": x @ matrix.T})
 
     parameters: dict[str, Parameter] = {

@@ -19,6 +19,7 @@ from ..cache import cached, code_hash
 from ..unit import Beats, Channel, Port, Unit
 from ..values import random_values
 
+WORKLOAD_VALUES = 500_000  # for a unit whose data is synthetic
 WEIGHTS = Path(model_file.__file__).parent / "weights"
 
 
