@@ -8,7 +8,7 @@ import os
 import tempfile
 from pathlib import Path
 
-MODULES = ("simulation", "mutants", "battery")
+MODULES = ("simulation", "mlps", "reservoirs", "rebuild", "mutants", "battery")
 
 
 def main():

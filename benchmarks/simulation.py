@@ -1,5 +1,6 @@
 """Checked vectors a second. Builds and start-up are left out on both sides, and 20% of clocks stall on each side."""
 
+import ctypes
 import json
 import tempfile
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 import numpy as np
 from timing import rates
 
+from chaosrtl.golden import Probe
 from chaosrtl.rtl.parameters import literal
 from chaosrtl.tb import build, resolve, stimulus, verilate
 from chaosrtl.tb.bulk import BulkDriver
 from chaosrtl.tb.cocotb_launch import ARGUMENTS_FILE
 from chaosrtl.tb.driver import Step
+from chaosrtl.tb.packing import pack, unpack
 from chaosrtl.tb.process import python, run
 from chaosrtl.tb.scoreboard import first_fault
 from chaosrtl.tb.toolchain import find_tool
@@ -65,7 +68,34 @@ def against_cocotb(name, rows, their_rows):
     return rates(checked(unit, rows))[0], theirs
 
 
+def against_bare():
+    """The same stimulus, stalls, model, packing and comparison around a C++ loop, built with the fastest options."""
+    unit, rng = build(resolve(["tanh"])[0]), np.random.default_rng(0)
+    (rows, ours), channel, size = checked(unit, 4_000_000), unit.inputs[0], stimulus.chunk_rows(unit)
+    command = ["verilator", "--cc", "--exe", "--build", "-j", "2", "-O3", "--x-assign", "fast", "--x-initial", "fast"]
+    command += ["--prefix", "Vtop", "--top-module", unit.design.top, "-o", "bare.so", "-CFLAGS", "-fPIC"]
+    command += ["-LDFLAGS", "-shared -static-libstdc++ -Wl,-Bsymbolic", "-MAKEFLAGS", "OPT_FAST=-O3 OPT_GLOBAL=-O2"]
+    command += ["-CFLAGS", "-fno-semantic-interposition -DVL_TIME_CONTEXT"]
+    command += [f"-G{name}={literal(value)}" for name, value in unit.design.parameters.items()]
+    command += map(str, (*unit.design.sources, Path(__file__).with_name("bare.cpp")))
+    status, log = run(command, Path.cwd(), find_tool("verilator").env, 900)
+    assert status == 0, log
+    loop = ctypes.CDLL(str(Path("obj_dir/bare.so").absolute())).run
+
+    def theirs():
+        for _ in range(rows // size):
+            beats, stalls = random_beats(channel, rng, size), stimulus.stall_pattern(rng, 0)
+            words, out = pack(channel.ports, beats), np.empty((size, 1), np.uint64)
+            loop(words.ctypes, out.ctypes, ctypes.c_int64(size), stalls.ctypes, ctypes.c_int64(len(stalls)))
+            assert np.array_equal(
+                unpack(unit.output.ports, out)["m_data"], unit.model(None, beats, Probe())[1]["m_data"]
+            )
+
+    return rates((rows, ours), (rows, theirs))
+
+
 ROWS = {
     "tanh_vs_cocotb": lambda: against_cocotb("tanh", 4_000_000, 200_000),
     "dot_vs_cocotb": lambda: against_cocotb("dot", 400_000, 50_000),
+    "tanh_vs_bare": against_bare,
 }

@@ -30,7 +30,7 @@ from .import_sklearn import from_sklearn as from_sklearn
 from .linear import dot as dot
 from .linear import matvec as matvec
 from .mlp import Mlp as Mlp
-from .mlp import fixed_mlp as fixed_mlp
+from .mlp_fixed import fixed_mlp as fixed_mlp
 from .mlp_training import MlpSettings as MlpSettings
 from .mlp_training import train_mlp as train_mlp
 from .model_file import Model as Model

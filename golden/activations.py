@@ -5,6 +5,11 @@ import numpy as np
 from .errors import unknown
 
 ACTIVATIONS = ("linear", "relu", "tanh")  # the index is the RTL's code
+RELU, TANH = 1, 2
+
+
+def activation_codes(names: tuple[str, ...]) -> np.ndarray:
+    return np.array([ACTIVATIONS.index(name) for name in names])
 
 
 def activate(x: np.ndarray, name: str) -> np.ndarray:

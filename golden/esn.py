@@ -19,6 +19,7 @@ from .jit import kernel
 from .linear import exact_dot, sum_bits
 from .precision import Node, Precision, aligned, row_bounds
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
+from .sparse import LANES, WINDOW, Rows, Tiles, aligned_copy, row_product, rows_of, tile_product, tiles_of, tiles_suit
 from .tanh import FixedTanh, Table, fixed_tanh, tanh_of
 from .wide import Limbs, lift
 
@@ -114,10 +115,11 @@ class FixedEsn:
         return EsnState(np.zeros(self.size, np.int64), 0)
 
     @cached_property
-    def _sparse(self) -> tuple[np.ndarray, ...]:
-        rows, columns = np.nonzero(self.weights[:-1, 1:])
-        starts = np.searchsorted(rows, np.arange(self.size + 1)).astype(np.uint32)
-        return starts, columns.astype(np.uint32), self.weights[rows, columns + 1]
+    def _reservoir(self) -> tuple[Rows, Tiles | None]:
+        rows = rows_of(self.weights[:-1, 1:])
+        return rows, tiles_of(rows) if tiles_suit(
+            self.weight_format.width, self.format("state").width, self.size
+        ) else None
 
     def run(
         self, state: EsnState, u: np.ndarray, clear: np.ndarray, free: np.ndarray, probe: Probe | None = None
@@ -134,14 +136,15 @@ class FixedEsn:
         shifts = operand.frac - self.format("in").frac, operand.frac - self.format("state").frac
         neurons, out = state.neurons.copy(), np.empty(len(u), np.int64)
         tallies = _run(
-            (*self._sparse, self.weights[:-1, 0].copy(), self.weights[-1], bias),
+            *self._reservoir,
+            (self.weights[:-1, 0].copy(), self.weights[-1, 0], self.weights[-1, 1:].copy(), bias),
             (self.leak, operand.frac, *shifts),
             (self.to_pre, self.to_out),
             self.tanh.table,
             self.tanh.widths,
             self.blend,
             max(limbs, self.tanh.limbs),
-            (neurons, state.y),
+            (neurons, state.y, aligned_copy(np.zeros(self.size + WINDOW, np.int32))),
             (u, clear, free),
             out,
         )
@@ -156,6 +159,8 @@ class FixedEsn:
 
 @kernel
 def _run(
+    rows: Rows,
+    tiles: Tiles | None,
     weights: Any,
     constants: tuple[int, int, int, int],
     quantisers: tuple[Quantiser, Quantiser],
@@ -167,25 +172,29 @@ def _run(
     inputs: Any,
     out: np.ndarray,
 ) -> tuple[Tally, ...]:
-    starts, columns, values, w_in, w_out, bias = weights
+    w_in, w_u, w_out, bias = weights
     leak, one_shift, u_shift, s_shift = constants
-    (s, y), (u, clear, free) = state, inputs
-    pre = np.empty(len(s), np.int64)
+    (s, y, narrow), (u, clear, free) = state, inputs
+    pre, sums = np.empty(len(s), np.int64), np.empty(len(s) + LANES, np.int64)
     seen_pre = seen_act = seen_state = seen_out = NOTHING_SEEN
     for n in range(len(u)):
         drive = lift(y if free[n] else u[n], limbs) << u_shift
         if clear[n]:
             s[:] = 0
+        if tiles is not None:
+            for i in range(len(s)):
+                narrow[i] = s[i]
+            tile_product(tiles, narrow, sums)
+        # One stage a loop, so that each is vectorised.
         for i in range(len(s)):
-            total = lift(0, limbs)
-            for k in range(starts[i], starts[i + 1]):
-                total += lift(values[k], limbs) * s[columns[k]]
+            total = row_product(rows, i, s, limbs) if tiles is None else lift(sums[i], limbs)
             total = (total << s_shift) + drive * w_in[i] + (lift(bias[i], limbs) << one_shift)
             pre[i], seen_pre = settle(total, quantisers[0], seen_pre)
         for i in range(len(s)):
-            act, seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
-            s[i], seen_state = blend_of(s[i], act, leak, blend, limbs, seen_state)
-        total = (exact_dot(w_out[1:], s, limbs) << s_shift) + drive * w_out[0] + (lift(bias[-1], limbs) << one_shift)
+            sums[i], seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
+        for i in range(len(s)):
+            s[i], seen_state = blend_of(s[i], sums[i], leak, blend, limbs, seen_state)
+        total = (exact_dot(w_out, s, limbs) << s_shift) + drive * w_u + (lift(bias[-1], limbs) << one_shift)
         y, seen_out = settle(total, quantisers[1], seen_out)
         out[n] = y
     return seen_pre, seen_act, seen_state, seen_out

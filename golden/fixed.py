@@ -19,17 +19,28 @@ def quantise(values: Any, fmt: Format, probe: Probe | None = None, node: str = "
         raw, source = from_fxp(values)
         return requantise(raw, source.frac, fmt, Rounding.HALF_EVEN, probe=probe, node=node)
     values = np.asarray(values, dtype=np.float64)
-    if not np.isfinite(values).all():
+    peak = float(np.maximum(-values.min(initial=0), values.max(initial=0)))
+    if not np.isfinite(peak):
         raise ChaosError(f"'{node}' holds a value that is infinite or not a number")
+    if peak < 2**62 * fmt.lsb and fmt.dtype == "int64":
+        raw, q = np.empty(values.shape, np.int64), Quantiser.of(fmt.frac, fmt, Rounding.FLOOR, Overflow.SATURATE)
+        (probe or Probe()).add(node, _quantise(values.ravel(), 2.0**fmt.frac, q, raw.reshape(-1)))
+        return raw
     with np.errstate(over="ignore"):
         scaled = np.clip(np.rint(values * 2.0**fmt.frac), -sys.float_info.max, sys.float_info.max)
-    small = np.abs(scaled).max(initial=0) < 2**62
-    whole = scaled.astype(np.int64) if small else np.frompyfunc(int, 1, 1)(scaled)
-    return requantise(whole, fmt.frac, fmt, probe=probe, node=node)
+    return requantise(np.asarray(np.frompyfunc(int, 1, 1)(scaled), object), fmt.frac, fmt, probe=probe, node=node)
+
+
+@kernel
+def _quantise(values: np.ndarray, scale: float, q: Quantiser, out: np.ndarray) -> Tally:
+    tally = NOTHING_SEEN
+    for i in range(len(values)):
+        out[i], tally = settle(np.int64(np.rint(values[i] * scale)), q, tally)
+    return tally
 
 
 def to_real(raw: ArrayLike, fmt: Format) -> np.ndarray:
-    return np.asarray(raw).astype(np.float64) * fmt.lsb
+    return np.multiply(raw, fmt.lsb, dtype=np.float64, casting="unsafe")
 
 
 def requantise(

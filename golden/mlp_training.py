@@ -14,7 +14,8 @@ from .errors import ChaosError, unknown
 from .fixed import to_real
 from .forecasting import MIN_ROWS, system_name
 from .formats import Format
-from .mlp import Mlp, fixed_mlp, loop_inputs, operating_inputs, published
+from .mlp import Mlp, loop_inputs, operating_inputs, published
+from .mlp_fixed import fixed_mlp
 from .mlp_refining import refined
 from .model_file import Model
 from .orbits import lyapunov, period

@@ -4,7 +4,8 @@ import numpy as np
 
 from .activations import slope
 from .fixed import quantise
-from .mlp import FixedMlp, Mlp
+from .mlp import Mlp
+from .mlp_fixed import FixedMlp
 
 _CHUNK = 20_000
 

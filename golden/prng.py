@@ -12,7 +12,8 @@ import numpy as np
 from .errors import ChaosError
 from .fixed import quantise
 from .jit import kernel
-from .mlp import PERTURBED, FixedMlp, Mlp, loop_inputs
+from .mlp import Mlp, loop_inputs
+from .mlp_fixed import PERTURBED, FixedMlp
 from .oscillators import Ode
 from .rounding import Probe
 from .systems import integrate

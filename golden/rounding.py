@@ -51,17 +51,14 @@ class Quantiser(NamedTuple):
 
 @inline
 def _round(exact: Any, q: Quantiser) -> Any:
+    """The biases depend on q alone, so a loop computes them once."""
     value = exact << q.up
-    bias = value & 0
-    half = ((bias + 1) << q.down) >> 1
-    dropped = ((bias + 1) << q.down) - 1
-    if q.rounding == _HALF_UP:
-        bias = half
-    elif q.rounding == _HALF_EVEN:
-        bias = (half - 1 + ((value >> q.down) & 1)) & dropped
-    elif q.rounding == _TOWARD_ZERO and value < 0:
-        bias = dropped
-    return (value + bias) >> q.down
+    zero = value & 0
+    dropped = ((zero + 1) << q.down) - 1
+    odd = dropped & int(q.rounding == _HALF_EVEN)
+    bias = ((dropped + 1) >> 1) - odd if q.rounding >= _HALF_UP else zero
+    negative_bias = dropped if q.rounding == _TOWARD_ZERO else bias
+    return (value + (negative_bias if value < 0 else bias) + ((value >> q.down) & odd)) >> q.down
 
 
 @inline

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from myhdl import ConcatSignal, always, always_comb, block
 
-from ..golden.mlp import FixedMlp
+from ..golden.mlp_fixed import FixedMlp
 from ..golden.precision import Precision
 from .myhdl_blocks import Netlist, add, assemble, assign, multiply, register
 from .myhdl_tools import bit, convert, signed, vector

@@ -8,11 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracles import Datapath, escapes, overflows, roundings, vectors
 
+from chaosrtl.golden import sparse
+from chaosrtl.golden.activations import ACTIVATIONS
 from chaosrtl.golden.errors import ChaosError
 from chaosrtl.golden.esn import Esn, fixed_esn
 from chaosrtl.golden.fixed import quantise, to_real
 from chaosrtl.golden.formats import Format
-from chaosrtl.golden.mlp import ACTIVATIONS, Mlp, fixed_mlp, loop_inputs, published
+from chaosrtl.golden.mlp import Mlp, loop_inputs, published
+from chaosrtl.golden.mlp_fixed import fixed_mlp
 from chaosrtl.golden.orbits import lyapunov, period, steps_together
 from chaosrtl.golden.precision import Precision
 from chaosrtl.golden.rounding import Probe
@@ -237,3 +240,31 @@ def test_steps_together():
     assert steps_together(a, a + 0.09) is None
     assert steps_together(a, np.array([[0, 0], [0, 0.05], [0, -0.2], [0, 0]])) == 2
     assert steps_together(a, a + np.nan) == 0
+
+
+@given(generators, st.sampled_from([3, 16, 29, 30, 32, 34]), roundings, overflows, st.integers(1, 5))
+def test_a_batch_equals_its_rows_one_by_one(rng, frac, rounding, overflow, orbits):
+    activations = ["relu", "tanh" if frac == 16 else "linear", "linear"]
+    mlp, fmt = random_mlp(rng, [3, 9, 4, 2], activations, 1.5), Format(frac + 2, frac)
+    fixed = fixed_mlp(mlp, Precision(fmt, rounding, overflow), rng.uniform(-1, 1, (50, 3)))
+    assert fixed._layers or frac > 30
+    # Values with few bits set put sums on ties.
+    x = rng.integers(fmt.min_raw, fmt.max_raw + 1, (300, 3)) >> (shift := rng.integers(0, frac + 1, (300, 1))) << shift
+    never, together, apart, state = np.zeros(300, np.int64), Probe(), Probe(), fixed.rest(orbits)
+    end, whole = fixed.run(state, x, never, together)
+    for at in range(0, 300, 20):
+        state, part = fixed.run(state, x[at : at + 20], never[:20], apart)
+        assert np.array_equal(part, whole[at : at + 20])
+    assert (together.tallies, end.tolist()) == (apart.tallies, state.tolist())
+
+
+@pytest.mark.parametrize(("size", "density"), [(15, 1), (33, 0), (100, 0.1), (257, 0.02)])
+def test_tiles_and_rows_give_one_result(size, density, monkeypatch):
+    if not sparse.tiles_suit(20, 20, size):
+        pytest.skip("tiles need AVX-512")
+    rng = np.random.default_rng(size)
+    w_res = rng.uniform(-1, 1, (size, size)) * (rng.random((size, size)) < density)
+    esn, u = Esn(rng.uniform(-1, 1, size), w_res, rng.uniform(-0.1, 0.1, size + 1), 0.8), rng.integers(-(2**18), 2**18, 50)
+    tiled = fixed_esn(esn, Precision(Q("Q3.16")))(u)
+    monkeypatch.setattr(sparse, "_has_wide_permutes", lambda: False)
+    assert np.array_equal(fixed_esn(esn, Precision(Q("Q3.16")))(u), tiled)

@@ -11,7 +11,8 @@ from ...golden.errors import ChaosError, unknown
 from ...golden.esn import Esn, fixed_esn
 from ...golden.fixed import requantise
 from ...golden.linear import dot, matvec
-from ...golden.mlp import Mlp, fixed_mlp, operating_inputs
+from ...golden.mlp import Mlp, operating_inputs
+from ...golden.mlp_fixed import fixed_mlp
 from ...golden.model_file import load_model
 from ...golden.precision import Precision
 from ...golden.rounding import Probe

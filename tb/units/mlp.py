@@ -11,7 +11,7 @@ from ...golden.config import Config
 from ...golden.errors import ChaosError
 from ...golden.formats import Format, Rounding, index_format
 from ...golden.linear import sum_bits
-from ...golden.mlp import FixedMlp
+from ...golden.mlp_fixed import FixedMlp
 from ...golden.rounding import Probe
 from ...reports.records import Scalar
 from ...rtl.parameters import (

@@ -9,7 +9,8 @@ import numpy as np
 
 from ...golden.fixed import quantise, to_real
 from ...golden.formats import BIT
-from ...golden.mlp import FixedMlp, Mlp, attractor, fixed_mlp, loop_inputs, operating_inputs, published
+from ...golden.mlp import Mlp, attractor, loop_inputs, operating_inputs, published
+from ...golden.mlp_fixed import FixedMlp, fixed_mlp
 from ...golden.model_file import Model
 from ...golden.orbits import lyapunov, period, steps_together
 from ...golden.precision import Precision
