@@ -1,4 +1,4 @@
-"""The usual cocotb bench, at its best: numpy expectations, the C clock, and one await for each clock."""
+"""The usual cocotb bench, at its best: numpy expectations, the C clock, one await a clock, no idle writes."""
 
 import time
 from pathlib import Path
@@ -44,16 +44,18 @@ async def throughput(dut):
     started = time.perf_counter()
     columns, expected = prepare(rows)
     luck = iter((rng.random((4 * rows, 2)) > 0.2).tolist())
-    sent, got, offering = 0, 0, False
+    sent, got, offering, was_valid, was_ready = 0, 0, False, False, False
     while got < rows:
         send, ready = next(luck)
         if not offering:
             offering = send and sent < rows
-            s_valid.value = offering
+            if offering != was_valid:
+                s_valid.value = was_valid = offering
             if offering:
                 for handle, values in columns:
                     handle.value = values[sent]
-        m_ready.value = ready
+        if ready != was_ready:
+            m_ready.value = was_ready = ready
         await edge
         if offering and s_ready.value:
             sent, offering = sent + 1, False

@@ -10,7 +10,7 @@ from timing import rates
 
 from chaosrtl.golden import Probe
 from chaosrtl.rtl.parameters import literal
-from chaosrtl.tb import build, resolve, stimulus, verilate
+from chaosrtl.tb import build, resolve, startup, stimulus, verilate  # noqa: F401
 from chaosrtl.tb.bulk import BulkDriver
 from chaosrtl.tb.cocotb_launch import ARGUMENTS_FILE
 from chaosrtl.tb.driver import Step

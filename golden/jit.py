@@ -22,9 +22,14 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(function, forceinline=True, error_model="numpy", no_cpython_wrapper=True)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: bool) -> Any:
     users_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_for(Path(function.__code__.co_filename).parent)
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
     finally:
         numba.config.CACHE_DIR = users_cache
+
+
+def leaf(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing. So it needs no reference counts, and another kernel takes it in whole."""
+    return kernel(function, forceinline=True, _nrt=False)

@@ -16,6 +16,12 @@ struct Instance {
 #endif
 };
 
+// Verilator's runtime takes a lock in every eval, a fifth of a small design's time. Only one thread ever enters
+// this library, so the linker sends those calls here.
+extern "C" int __wrap_pthread_mutex_lock(void*) { return 0; }
+extern "C" int __wrap_pthread_mutex_trylock(void*) { return 0; }
+extern "C" int __wrap_pthread_mutex_unlock(void*) { return 0; }
+
 #pragma GCC visibility push(default)
 extern "C" {
 

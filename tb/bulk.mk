@@ -12,9 +12,10 @@ support/common.h.gch:
 	$(CXX) $(FLAGS) -x c++-header support/common.h -o $@
 
 support/%.o: %.cpp
-	$(CXX) $(FLAGS) -O1 -c $< -o $@
+	$(CXX) $(FLAGS) -c $< -o $@
 
 # The C++ library is linked in, since Python may already have loaded an older one.
 model.so:
 	$(CXX) $(FLAGS) -include runtime/common.h -shared bulk.cpp $(addprefix runtime/,$(VK_GLOBAL_OBJS)) -o $@ \
-		-pthread -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL -Wl,-z,defs -s
+		-pthread -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL -Wl,-z,defs -s \
+		$(foreach call,lock trylock unlock,-Wl,--wrap=pthread_mutex_$(call))

@@ -3,6 +3,7 @@
 import ctypes
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from numba.extending import intrinsic
 
 from ..golden.jit import inline, kernel
 from .driver import Driver, Trace
-from .packing import spans
 from .sequencer import FINISHED, KEEP, RUNNING, drive, observe
 from .unit import Channel, Pin, Port, Unit
 
@@ -23,6 +23,13 @@ WAVE_FILE = "waves.vcd"
 def _storage_bytes(bits: int) -> int:
     """Verilator keeps a port in 1, 2, 4 or 8 bytes, and a wider one in 32-bit words."""
     return next((size for size in (1, 2, 4) if bits <= 8 * size), 4 * -(-bits // 32))
+
+
+@cache
+def _word_places(bits: int) -> np.ndarray:
+    """The offset and size in bytes of each word of a packed port."""
+    size = _storage_bytes(bits)
+    return np.array([(offset, min(size - offset, 8)) for offset in range(0, size, 8)])
 
 
 class BulkDriver(Driver):
@@ -76,13 +83,7 @@ class BulkDriver(Driver):
         return (self.addresses[pin.name], int(pin.active_low)) if pin else (self.spare.ctypes.data + spare, 0)
 
     def _lanes(self, ports: Sequence[Port]) -> np.ndarray:
-        """The address and size of each word of a packed row."""
-        lanes = [
-            (self.addresses[port.name] + 8 * n, min(_storage_bytes(port.bits) - 8 * n, 8))
-            for port, first, end in spans(ports)
-            for n in range(end - first)
-        ]
-        return np.array(lanes, np.int64)
+        return np.concatenate([_word_places(port.bits) + np.array([self.addresses[port.name], 0]) for port in ports])
 
 
 @intrinsic

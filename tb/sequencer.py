@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..golden.jit import kernel
+from ..golden.jit import leaf
 
 # Bits of a stall pattern, which has one byte for each clock and repeats.
 GAP, STALL, WAIT_FOR_VALID = 1, 2, 4
@@ -22,7 +22,7 @@ _PROGRESS = "cycle stop phase sent got offers last_transfer next_input driven of
 SEQUENCER = np.dtype([(name, np.int64) for name in f"{_SETTINGS} {_PROGRESS}".split()], align=True)
 
 
-@kernel
+@leaf
 def drive(s: Any, stalls: np.ndarray) -> tuple[int, bool, bool]:
     """The row to put on the data ports, the input's valid, and the output's ready."""
     flags = stalls[s.phase]
@@ -36,7 +36,7 @@ def drive(s: Any, stalls: np.ndarray) -> tuple[int, bool, bool]:
     return row if changed else KEEP, s.offering != 0 or (waiting and s.hold_valid != 0), s.ready != 0
 
 
-@kernel
+@leaf
 def observe(s: Any, in_ready: bool, out_valid: bool, accepted: np.ndarray, offered: np.ndarray) -> bool:
     """Note this clock's transfers. True if the output is valid: its data then belongs in row `s.offers - 1`."""
     if s.offering != 0 and in_ready:
