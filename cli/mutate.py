@@ -20,6 +20,7 @@ def mutate(
     overflow: o.OverflowMode = None,
     parameters: o.Parameters = None,
     jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
     out: o.Out = o.OUT,
     as_json: o.Json = False,
 ) -> None:
@@ -36,6 +37,6 @@ def mutate(
         min_score=min_score,
         full=full,
         out=out,
-        workers=tb.Workers(jobs),
+        workers=tb.Workers(jobs, cluster),
     )
     finish(records, as_json, out, *mutation_tables(records))

@@ -23,6 +23,7 @@ def regress(
     waves: Annotated[bool, Option("--waves", help="Keep a waveform of a short run.")] = False,
     timeout: Annotated[float, Option(min=1, help="Seconds without progress that count as a hang.")] = 120,
     jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
     out: o.Out = o.OUT,
     as_json: o.Json = False,
 ) -> None:
@@ -41,6 +42,6 @@ def regress(
         waves=waves,
         timeout=timeout,
         out=out,
-        workers=tb.Workers(jobs),
+        workers=tb.Workers(jobs, cluster),
     )
     finish(records, as_json, out, regression_table(records))

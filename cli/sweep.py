@@ -29,6 +29,7 @@ def sweep(
     overflow: o.OverflowMode = None,
     parameters: o.Parameters = None,
     jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
     out: o.Out = o.OUT,
     as_json: o.Json = False,
 ) -> None:
@@ -49,7 +50,7 @@ def sweep(
         save=save,
         fresh=fresh,
         out=out,
-        workers=tb.Workers(jobs),
+        workers=tb.Workers(jobs, cluster),
     )
     for folder in result.folders:
         print(f"Plots and data: {folder}", file=sys.stderr)

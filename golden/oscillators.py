@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from .errors import ChaosError
 from .mlp import Mlp
@@ -62,6 +61,8 @@ SYSTEMS = {
 
 def attractor_distance(a: np.ndarray, b: np.ndarray) -> float:
     """The mean distance from a point of one set to the nearest of the other, whichever way is larger."""
+    from scipy.spatial import KDTree
+
     return float(max(KDTree(b).query(a)[0].mean(), KDTree(a).query(b)[0].mean()))
 
 
@@ -76,6 +77,8 @@ def domains(ode: Ode, mlp: Mlp, scaled: np.ndarray, middle: np.ndarray, half: np
             state = np.c_[state, mlp(state)][:, -mlp.sizes[0] :]
     ends = {"domain_ode": (ode.after(starts * half + middle, _DOMAIN_STEPS) - middle) / half}
     ends["domain_mlp"] = state[:, -starts.shape[1] :]
+    from scipy.spatial import KDTree
+
     tree = KDTree(scaled)
     return {
         name: starts[tree.query(np.nan_to_num(end, nan=9).clip(-9, 9))[0] < _NEAR, :2] for name, end in ends.items()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..golden.files import atomic, write_text
+from ..golden.files import write_bytes, write_text
 from .plots import Figure
 
 
@@ -25,5 +25,4 @@ def write_csv(path: Path, rows: list[dict[str, Any]]) -> None:
 def write_figures(figures: Sequence[Figure], folder: Path) -> None:
     for figure in figures:
         for kind in ("png", "svg", "pdf"):
-            with atomic(folder / f"{figure.name}.{kind}") as scratch:
-                scratch.write_bytes(figure.render(kind))
+            write_bytes(folder / f"{figure.name}.{kind}", figure.render(kind))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..golden.files import atomic, cache_dir, digest
+from ..golden.files import cache_dir, digest, write_bytes
 from .records import NodeRange, Plot
 
 _COLOURS = ("#1f5fa8", "#d9661f", "#2a8c55", "#8a4fa8", "#6b6b6b", "#b8323f", "#17909c", "#a08a12")
@@ -27,8 +27,7 @@ class Figure:
         """As png, svg or pdf. Drawing is slow, so the result is cached."""
         path = cache_dir() / "figures" / f"{digest(self, Path(__file__).read_bytes())}.{kind}"
         if not path.is_file():
-            with atomic(path) as scratch:
-                scratch.write_bytes(self._draw(kind))
+            write_bytes(path, self._draw(kind))
         return path.read_bytes()
 
     def _draw(self, kind: str) -> bytes:

@@ -27,14 +27,13 @@ class _Results(_Version):
 
 
 def fingerprint(paths: Iterable[Path]) -> dict[str, str]:
-    """Hashes by file name. Our own files go by a name that is the same in every installation."""
-    ours = [_PACKAGE / folder for folder in ("rtl", "golden")]
-    return {
-        f"{_PACKAGE_PREFIX}{path.relative_to(_PACKAGE)}"
-        if any(path.is_relative_to(folder) for folder in ours)
-        else str(path): files.digest(path.read_bytes())
-        for path in paths
-    }
+    return {source_name(path): files.digest(path.read_bytes()) for path in paths}
+
+
+def source_name(path: Path) -> str:
+    """Our own files go by a name that is the same in every installation."""
+    ours = any(path.is_relative_to(_PACKAGE / folder) for folder in ("rtl", "golden"))
+    return f"{_PACKAGE_PREFIX}{path.relative_to(_PACKAGE)}" if ours else str(path)
 
 
 def source_path(name: str) -> Path:

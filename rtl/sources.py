@@ -7,6 +7,10 @@ _FOLDER = Path(__file__).parent
 _INSTANCE = re.compile(r"^\s*(crtl_\w+)\s+[#\w]", re.MULTILINE)
 
 
+def all_sources() -> list[Path]:
+    return sorted(_FOLDER.glob("*.v"))
+
+
 def sources(*modules: str) -> tuple[Path, ...]:
     """The files of these modules and of every module below them."""
     found: dict[Path, None] = {}

@@ -1,14 +1,12 @@
 """`coverage`: line, toggle and functional coverage of the regression, merged over a unit's configurations."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..golden.config import Config
-from ..golden.errors import ChaosError
 from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT
-from .describe import blank_record, described
+from .describe import attempted, blank_record
 from .executor import Workers
 from .job import Job, Spec
 from .simulate import judge, run_bench
@@ -41,22 +39,21 @@ def coverage(
 
 
 def run_coverage(task: CoverageJob) -> Record:
-    started, first = time.monotonic(), task.specs[0]
-    record = blank_record("coverage", first, "verilator").but(simulator="verilator", seed=task.seed)
-    hits: dict[str, bool] = {}
-    try:
-        tool, vectors = find_tool("verilator"), 0
-        record = described(record, build(first)).but(tool_version=tool.version)
-        for spec in task.specs:
-            job = Job(spec=spec, seed=task.seed, vectors=_VECTORS, effort="long", coverage=True, overflow_fails=False)
-            answer, _ = run_bench(job, build(spec).design, tool)
-            if (run := judge(record, job, answer)).status != "passed":
-                return record.but(status=run.status, message=f"{spec.config}: {run.message}".removeprefix(": "))
-            for name, hit in (answer.points | {f"bin {name}": hit for name, hit in answer.bins.items()}).items():
-                hits[name] = hits.get(name, False) or hit
-            vectors += run.vectors or 0
-    except (ChaosError, OSError) as error:
-        return record.but(message=str(error))
+    record = blank_record("coverage", task.specs[0], "verilator").but(simulator="verilator", seed=task.seed)
+    return attempted(record, task.specs[0], lambda record, _: _covered(task, record))
+
+
+def _covered(task: CoverageJob, record: Record) -> Record:
+    tool, vectors, hits = find_tool("verilator"), 0, dict[str, bool]()
+    record = record.but(tool_version=tool.version)
+    for spec in task.specs:
+        job = Job(spec=spec, seed=task.seed, vectors=_VECTORS, effort="long", coverage=True, overflow_fails=False)
+        answer, _ = run_bench(job, build(spec).design, tool)
+        if (run := judge(record, job, answer)).status != "passed":
+            return record.but(status=run.status, message=f"{spec.config}: {run.message}".removeprefix(": "))
+        for name, hit in (answer.points | {f"bin {name}": hit for name, hit in answer.bins.items()}).items():
+            hits[name] = hits.get(name, False) or hit
+        vectors += run.vectors or 0
 
     # A line counts once any point on it is hit. Its arms count apart, though a parameter rules some of them out.
     for name, hit in list(hits.items()):
@@ -78,5 +75,4 @@ def run_coverage(task: CoverageJob) -> Record:
         uncovered=[name for name, hit in hits.items() if not hit and name.startswith(("line", "bin"))],
         untaken=[name for name, hit in hits.items() if not hit and name.startswith("branch")],
         metrics={"configurations": len(task.specs), "bins": sum(name.startswith("bin") for name in hits)},
-        seconds=round(time.monotonic() - started, 2),
     )

@@ -1,7 +1,10 @@
 """The part of a record that says what was run, so that it can be run again."""
 
+import time
+from collections.abc import Callable
 from typing import Any
 
+from ..golden.errors import ChaosError
 from ..reports.records import Record
 from ..reports.store import fingerprint
 from .cache import code_hash
@@ -33,6 +36,17 @@ def described(record: Record, unit: Unit) -> Record:
         source_hash=unit.design.hash(),
         sources=fingerprint([*unit.design.files(), *unit.depends_on]),
     )
+
+
+def attempted(record: Record, spec: Spec, work: Callable[[Record, Unit], Record]) -> Record:
+    """Build the unit and do the work on it, timed. What cannot run gives a record that says why."""
+    started = time.monotonic()
+    try:
+        record = described(record, unit := build(spec))
+        record = work(record, unit)
+    except (ChaosError, OSError) as error:
+        record = record.but(status="error", message=str(error))
+    return record.but(seconds=round(time.monotonic() - started, 2))
 
 
 def stored_bits(unit: Unit) -> int:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError
-from ..golden.files import atomic, digest, write_text
+from ..golden.files import digest, write_bytes, write_text
 from ..golden.fixed import quantise
 from ..golden.rounding import Probe
 from ..reports.store import DEFAULT_OUT
@@ -101,6 +101,5 @@ def write_export(files: dict[str, bytes], folder: Path, force: bool) -> None:
         if there != content and digest(there) not in ours and not force:
             raise ChaosError(f"{folder / name} was edited, or is not from an export; --force replaces it")
     for name, content in files.items():
-        with atomic(folder / name) as scratch:
-            scratch.write_bytes(content)
+        write_bytes(folder / name, content)
     write_text(manifest, json.dumps({name: digest(content) for name, content in files.items()}, indent=1))

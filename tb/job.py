@@ -1,6 +1,7 @@
 """Jobs and their answers as plain data: what passes between a command, its workers and the simulators."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,23 @@ MAX_VECTORS = 10**11
 Effort = Literal["short", "long", "bulk"]
 
 
+class Files(BaseModel):
+    """What a project's unit names, with its lists, patterns, links and variables resolved."""
+
+    sources: list[Path] = []
+    include_dirs: list[Path] = []
+    library_dirs: list[Path] = []
+    lists: list[Path] = []
+    data: list[Path] = []
+    images: dict[str, Path] = {}
+    defines: list[str] = []
+
+    def moved(self, move: Callable[[str], str]) -> "Files":
+        lists = {key: [move(str(path)) for path in paths] for key, paths in self if key not in ("images", "defines")}
+        images = {name: move(str(path)) for name, path in self.images.items()}
+        return Files.model_validate(lists | {"images": images, "defines": self.defines})
+
+
 class Spec(BaseModel):
     """All that it takes to build a unit again."""
 
@@ -22,13 +40,15 @@ class Spec(BaseModel):
     file: str | None = None  # a model or project file
     config: Config = Config()
     rtl: str | None = None  # a folder whose files replace the sources of the same name
+    files: Files | None = None  # for a worker, which cannot resolve them itself
 
     @property
     def is_project(self) -> bool:
         return str(self.file).lower().endswith(".toml")
 
     def moved(self, move: Callable[[str], str]) -> "Spec":
-        return self.model_copy(update={"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)})
+        paths = {"file": self.file and move(self.file), "rtl": self.rtl and move(self.rtl)}
+        return self.model_copy(update=paths | {"files": self.files and self.files.moved(move)})
 
     def configured(self, **changes: Any) -> "Spec":
         return self.model_copy(update={"config": Config(**changes).over(self.config)})

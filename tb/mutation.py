@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..golden.errors import ChaosError
 from ..reports.records import Record, Survivor
 from ..reports.store import DEFAULT_OUT
 from .bundle import Bundle, bundle
-from .describe import blank_record, described
+from .describe import attempted, blank_record
 from .design import Design
 from .driver import Step
 from .equivalence import SELECTOR, Equivalence
@@ -20,7 +19,7 @@ from .executor import Workers
 from .job import Job
 from .saved import save_scenario
 from .simulate import judge, run_bench
-from .targets import Target, build, resolve, small
+from .targets import Target, resolve, small
 from .toolchain import find_tool
 from .unit import Beats, Unit
 from .yosys import read_commands, run_yosys
@@ -74,28 +73,26 @@ def mutate(
 
 
 def run_mutation(task: MutationJob) -> Record:
-    job, started = task.job, time.monotonic()
-    record = blank_record("mutate", job.spec, "verilator").but(simulator="verilator", seed=job.seed)
-    try:
-        unit, tool = build(job.spec), find_tool("verilator")
-        record, design = described(record, unit).but(tool_version=tool.version), bundle(unit)
+    job = task.job
+
+    def work(record: Record, unit: Unit) -> Record:
+        tool, design = find_tool("verilator"), bundle(unit)
         with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
             folder = Path(name)
             commands = list_mutants(design, task.count, job.seed, folder)
             answer, _ = run_bench(job.but(mutants=len(commands)), mutated(design, commands, folder), tool)
-            clean = judge(record, job, answer)
-            if clean.status != "passed":
+            if (clean := judge(record, job, answer)).status != "passed":
                 raise ChaosError(
                     f"the netlist without faults does not pass, so no mutant can be judged: {clean.message}"
                 )
             alive = [n for n, test in enumerate(answer.killers, 1) if not test]
             survivors = _survivors(unit, design, commands, alive, task.proof_seconds, folder)
-        record = _scored(
-            record.but(vectors=clean.vectors, tests=clean.tests), answer.killers, survivors, task.min_score
-        )
-    except (ChaosError, OSError) as error:
-        record = record.but(message=str(error))
-    return record.but(seconds=round(time.monotonic() - started, 2))
+        record = record.but(vectors=clean.vectors, tests=clean.tests, tool_version=tool.version)
+        return _scored(record, answer.killers, survivors, task.min_score)
+
+    return attempted(
+        blank_record("mutate", job.spec, "verilator").but(simulator="verilator", seed=job.seed), job.spec, work
+    )
 
 
 def _scored(record: Record, killers: list[str], survivors: list[Survivor], min_score: float) -> Record:

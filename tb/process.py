@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..golden.errors import ChaosError
@@ -37,7 +37,12 @@ def python(module: str) -> list[str]:
 
 
 def run(
-    command: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, heartbeat: Path | None = None
+    command: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    seconds: float,
+    heartbeat: Path | None = None,
+    unwanted: Callable[[], bool] = lambda: False,
 ) -> tuple[int, str]:
     """The exit status, and the start and end of the output. A touch of `heartbeat` starts the time limit anew."""
     with tempfile.TemporaryFile() as log:
@@ -51,7 +56,7 @@ def run(
             start_new_session=True,
         )
         try:
-            _wait(child, seconds, heartbeat, Path(command[0]).name)
+            _wait(child, seconds, heartbeat, unwanted, Path(command[0]).name)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
@@ -63,11 +68,15 @@ def run(
         return child.returncode, (text + log.read()).decode(errors="replace")
 
 
-def _wait(child: subprocess.Popen[bytes], seconds: float, heartbeat: Path | None, name: str) -> None:
+def _wait(
+    child: subprocess.Popen[bytes], seconds: float, heartbeat: Path | None, unwanted: Callable[[], bool], name: str
+) -> None:
     started = time.time()
     while child.poll() is None:
         if cancelled.wait(min(0.002 + (time.time() - started) / 50, 0.02)):
             raise KeyboardInterrupt
+        if unwanted():
+            raise ChaosError(f"{name} was cancelled")
         alive = heartbeat.stat().st_mtime if heartbeat and heartbeat.exists() else started
         if time.time() - max(alive, started) > seconds:
             raise Timeout(f"{name} did not finish within {seconds:g} s")

@@ -2,23 +2,22 @@
 
 import json
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError
-from ..golden.files import atomic
+from ..golden.files import write_bytes
 from ..reports.records import Proof, Record
-from ..reports.store import DEFAULT_OUT, save_results
+from ..reports.store import DEFAULT_OUT
 from .bundle import Bundle, bundle, identifier, render
-from .describe import blank_record, described
+from .describe import attempted, blank_record
 from .executor import Workers
 from .job import Spec
 from .model_checker import TO_GATES, check
 from .regression import file_stem
-from .targets import Target, build, resolve, small
+from .targets import Target, resolve, small
 from .toolchain import find_tool
 from .unit import Unit
 from .yosys import read_commands, run_yosys
@@ -46,27 +45,25 @@ def prove(
 
     A built-in unit is proved in its small configuration, unless `full` or configured.
     """
-    specs, folder, records = [spec if full else small(spec) for spec in resolve(targets, config)], Path(out), {}
+    specs, folder = [spec if full else small(spec) for spec in resolve(targets, config)], Path(out)
 
-    def done(job: ProofJob, result: tuple[Record, bytes]) -> None:
-        records[id(job)] = record = result[0]
-        if result[1]:
+    def keep(job: ProofJob, result: tuple[Record, bytes]) -> Record:
+        record, waves = result
+        if waves:
             record.waveform = str(folder / "waves" / f"{file_stem(job.spec)}-counterexample.vcd")
-            with atomic(Path(record.waveform)) as scratch:
-                scratch.write_bytes(result[1])
-        save_results([record], folder)
+            write_bytes(Path(record.waveform), waves)
+        return record
 
     jobs = [ProofJob(spec, seconds) for spec in specs]
-    (workers or Workers()).ready(specs, folder, "yosys").each(run_proofs, jobs, "Proving", done)
-    return [records[id(job)] for job in jobs]
+    return (workers or Workers()).ready(specs, folder, "yosys").records(run_proofs, jobs, "Proving", folder, keep)
 
 
 def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
     """And the waveform of the first counterexample."""
-    started, record, proofs, waves = time.monotonic(), blank_record("prove", job.spec, "yosys"), [], b""
-    try:
-        unit = build(job.spec)
-        record, design = described(record, unit).but(tool_version=find_tool("yosys").version), bundle(unit)
+    waves = bytearray()
+
+    def work(record: Record, unit: Unit) -> Record:
+        design, proofs = bundle(unit), []
         with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
             design.write(folder := Path(name))
             for rule, text in (*_stream_rules(unit, design), *_round_rule(design, folder)):
@@ -77,16 +74,14 @@ def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
                 proofs.append(Proof(rule=rule, outcome=verdict.outcome, depth=verdict.depth))
                 if verdict.outcome == "failed" and not waves:
                     clock = unit.clock if "round" not in rule else "fv_clock"
-                    run_yosys(
-                        ["read_rtlil rule.il", f"sim -r rule.aiw -map rule.map -clock {clock} -vcd rule.vcd"], folder
-                    )
-                    waves = (folder / "rule.vcd").read_bytes()
+                    replay = f"sim -r rule.aiw -map rule.map -clock {clock} -vcd rule.vcd"
+                    run_yosys(["read_rtlil rule.il", replay], folder)
+                    waves.extend((folder / "rule.vcd").read_bytes())
         if not proofs:
             raise ChaosError("there is nothing to prove: the rules are for stream and valid handshakes")
-        record = _judged(record, proofs)
-    except (ChaosError, OSError) as error:
-        record = record.but(message=str(error))
-    return record.but(seconds=round(time.monotonic() - started, 2)), waves
+        return _judged(record.but(tool_version=find_tool("yosys").version), proofs)
+
+    return attempted(blank_record("prove", job.spec, "yosys"), job.spec, work), bytes(waves)
 
 
 def _judged(record: Record, proofs: list[Proof]) -> Record:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError
-from ..golden.files import atomic, safe_name
+from ..golden.files import safe_name, write_bytes
 from ..golden.names import chosen_from
 from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT, save_results
@@ -125,8 +125,7 @@ def keep_files(result: Result, out: Path) -> Result:
         save_failure(result.reproducer, record.message, Path(record.failure_file))
     for suffix, content in result.waves.items():
         record.waveform = str(out / "waves" / f"{stem}{suffix}")
-        with atomic(Path(record.waveform)) as scratch:
-            scratch.write_bytes(content)
+        write_bytes(Path(record.waveform), content)
     result.waves = {}
     return result
 

@@ -1,9 +1,13 @@
 """What the processes that run a bench do first, by importing this module."""
 
+import atexit
 import ctypes
+import gc
 import importlib
 import sys
 from unittest import mock
+
+atexit.register(gc.freeze)  # or the exit spends half a second collecting numba's objects
 
 # scipy.linalg would take a quarter of the start-up. numba imports it only to see whether np.correlate and
 # np.convolve may use BLAS, and no kernel of ours calls those.

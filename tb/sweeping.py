@@ -101,7 +101,7 @@ def sweep(
         for job in [_job(spec.configured(frac_bits=width, rounding=rounding), simulator, seed)]
     }
     earlier = [] if fresh else [record for record in prepare(out) if record.status == "passed"]
-    records = {key: record for key, (_, job) in points.items() if (record := _finished(job, earlier))}
+    records = {key: record for key, (_, job) in points.items() if (record := _finished(job, earlier, workers))}
 
     def done(job: Job, result: Result) -> None:
         spec, _ = points[key := job.model_dump_json()]
@@ -125,7 +125,9 @@ def sweep(
     if max_error is not None:
         spec = specs[0].configured(rounding=modes[0])
         target = Path(save) if save else out / f"{file_stem(specs[0])}-recommended.npz"
-        result = _with_recommendation(result, spec, _job(spec, simulator, seed), max_error, widths, target, out)
+        result = _with_recommendation(
+            result, spec, _job(spec, simulator, seed), max_error, widths, target, out, workers
+        )
     folders = [out / "sweeps" / file_stem(spec) for spec in specs]
     for spec, folder in zip(specs, folders, strict=True):
         own = [r for r in result.results if (r.unit, r.family) == (spec.name, str(spec.config))]
@@ -137,7 +139,7 @@ def _job(spec: Spec, simulator: str, seed: int) -> Job:
     return Job(spec=spec, command="sweep", simulator=simulator, seed=seed, tests=_TESTS, overflow_fails=False)
 
 
-def _finished(job: Job, earlier: list[Record]) -> Record | None:
+def _finished(job: Job, earlier: list[Record], workers: Workers) -> Record | None:
     blank = blank_record(job.command, job.spec, None)
     for record in earlier:
         same_tool = record.tool == job.simulator or (not job.simulator and record.tool != MODEL)
@@ -146,7 +148,9 @@ def _finished(job: Job, earlier: list[Record]) -> Record | None:
                 now = described(blank, build(job.spec))
             except ChaosError:
                 return None
-            version = record.simulator and find_tool(record.simulator).version
+            # A cluster's workers have tools of their own, which we cannot ask.
+            here = record.simulator and not workers.cluster
+            version = find_tool(str(record.simulator)).version if here else record.tool_version
             if (record.source_hash, record.sources, record.tool_version) == (
                 now.source_hash,
                 now.sources,
@@ -182,7 +186,7 @@ def point(job: Job) -> Result:
 
 
 def _with_recommendation(
-    swept: Sweep, spec: Spec, job: Job, max_error: float, widths: list[int], file: Path, out: Path
+    swept: Sweep, spec: Spec, job: Job, max_error: float, widths: list[int], file: Path, out: Path, workers: Workers
 ) -> Sweep:
     family = swept.results[0].family
     save_results([], out, drop=lambda old: (old.command, old.unit, old.family) == ("recommend", spec.name, family))
@@ -190,9 +194,13 @@ def _with_recommendation(
         choice = recommend(spec, max_error, widths, job)
     except Unreachable as error:
         return replace(swept, message=str(error))
-    record = keep_files(point(job.but(spec=choice.spec, command="recommend", overflow_fails=True)), out).record
-    record = record.but(family=family, metrics=record.metrics | {"target_error": max_error})
-    save_results([record], out)
+
+    def keep(_: Job, result: Result) -> Record:
+        record = keep_files(result, out).record
+        return record.but(family=family, metrics=record.metrics | {"target_error": max_error})
+
+    last = job.but(spec=choice.spec, command="recommend", overflow_fails=True)
+    (record,) = workers.records(point, [last], "Confirming", out, keep)
     if record.status != "passed":
         return Sweep([*swept.results, record], message=f"the formats that meet {max_error:g} failed in RTL")
     choice.model().save(file)

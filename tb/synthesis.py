@@ -1,7 +1,6 @@
 """`synth`: what a unit costs, by Yosys's estimate or from a vendor tool that is installed."""
 
 import shutil
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +14,13 @@ from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT
 from ..reports.vendor import parse
 from .cache import cached
-from .describe import blank_record, described
+from .describe import attempted, blank_record
 from .estimates import FAMILIES, estimate
 from .executor import Workers
 from .exporting import CLOCK_MHZ, exported_files, write_export
 from .job import Spec
 from .process import first_error, run
-from .targets import Target, build, resolve
+from .targets import Target, resolve
 from .toolchain import clean_environment
 from .unit import Unit
 from .yosys import SECONDS
@@ -78,17 +77,14 @@ def synth(
 
 
 def synthesise(job: SynthJob) -> Record:
-    started, record = time.monotonic(), blank_record("synth", job.spec, job.label)
-    try:
-        record = described(record, unit := build(job.spec))
+    def work(record: Record, unit: Unit) -> Record:
         figures = estimate(unit, job.family, job.route) if job.tool == "yosys" else _vendor_run(unit, job)
         problem = f"{job.tool} failed" if figures.get("status") == "failed" else ""
         problem = f"the design has {figures['latches']} latches" if figures.get("latches") else problem
         status = "failed" if problem else "passed"
-        record = record.but(status=status, message=problem, resources=figures, tool_version=figures["version"])
-    except (ChaosError, OSError) as error:
-        record = record.but(message=str(error))
-    return record.but(seconds=round(time.monotonic() - started, 2))
+        return record.but(status=status, message=problem, resources=figures, tool_version=figures["version"])
+
+    return attempted(blank_record("synth", job.spec, job.label), job.spec, work)
 
 
 def _vendor_run(unit: Unit, job: SynthJob) -> dict[str, Any]:

@@ -19,6 +19,10 @@ Target = str | Path | Spec
 _building = threading.Lock()  # generators and users' modules keep global state
 
 
+class Unbuildable(ChaosError):
+    pass
+
+
 def resolve(
     targets: Sequence[Target],
     config: Config | None = None,
@@ -111,7 +115,7 @@ def build(spec: Spec) -> Unit:
         try:
             unit = build_project_unit(spec) if spec.is_project else _build_ours(spec)
         except ChaosError as error:
-            raise ChaosError(f"{spec.name}: {error}") from None
+            raise Unbuildable(f"{spec.name}: {error}") from None
     if spec.rtl:
         edited = {path.name: path for path in Path(spec.rtl).iterdir()}
         sources = tuple(edited.get(path.name, path) for path in unit.design.sources)

@@ -1,17 +1,17 @@
 """Verilator's lint, which `tox -e lint` runs: every module with its defaults, and every unit as it is built."""
 
-from pathlib import Path
 
 import pytest
 
 from chaosrtl.rtl import sources
 from chaosrtl.rtl.parameters import literal
+from chaosrtl.rtl.sources import all_sources
 from chaosrtl.tb import build, resolve
 from chaosrtl.tb.design import Design
 from chaosrtl.tb.process import run
 from chaosrtl.tb.toolchain import find_tool
 
-MODULES = sorted(path.stem for path in (Path(__file__).parent.parent / "rtl").glob("*.v"))
+MODULES = [path.stem for path in all_sources()]
 
 
 def lint(design, folder):

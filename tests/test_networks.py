@@ -264,7 +264,10 @@ def test_tiles_and_rows_give_one_result(size, density, monkeypatch):
         pytest.skip("tiles need AVX-512")
     rng = np.random.default_rng(size)
     w_res = rng.uniform(-1, 1, (size, size)) * (rng.random((size, size)) < density)
-    esn, u = Esn(rng.uniform(-1, 1, size), w_res, rng.uniform(-0.1, 0.1, size + 1), 0.8), rng.integers(-(2**18), 2**18, 50)
+    esn, u = (
+        Esn(rng.uniform(-1, 1, size), w_res, rng.uniform(-0.1, 0.1, size + 1), 0.8),
+        rng.integers(-(2**18), 2**18, 50),
+    )
     tiled = fixed_esn(esn, Precision(Q("Q3.16")))(u)
     monkeypatch.setattr(sparse, "_has_wide_permutes", lambda: False)
     assert np.array_equal(fixed_esn(esn, Precision(Q("Q3.16")))(u), tiled)

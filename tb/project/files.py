@@ -5,21 +5,11 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...golden.errors import ChaosError
+from ..job import Files
 from .schema import UnitTable, Value, expand
-
-
-@dataclass
-class Files:
-    sources: list[Path] = field(default_factory=list)
-    include_dirs: list[Path] = field(default_factory=list)
-    library_dirs: list[Path] = field(default_factory=list)
-    defines: list[str] = field(default_factory=list)
-    lists: list[Path] = field(default_factory=list)
-    images: dict[str, Path] = field(default_factory=dict)
 
 
 def _existing(name: str, *folders: Path, is_dir: bool = False) -> Path:
@@ -27,6 +17,13 @@ def _existing(name: str, *folders: Path, is_dir: bool = False) -> Path:
         if path.is_dir() if is_dir else path.is_file():
             return path.resolve()
     raise ChaosError(f"there is no {'folder' if is_dir else 'file'} '{name}' in {folders[0]}")
+
+
+def _matching(patterns: list[str], root: Path) -> list[Path]:
+    def matches(name: str) -> list[str]:
+        return [] if (root / name).is_file() else sorted(glob.glob(name, root_dir=root, recursive=True))  # noqa: PTH207
+
+    return [_existing(match, root) for name in patterns for match in matches(name) or [name]]
 
 
 def _add_source(files: Files, path: Path, root: Path) -> None:
@@ -64,10 +61,9 @@ def _read_list(files: Files, path: Path, root: Path) -> None:
 
 def gather(table: UnitTable, root: Path, names: Mapping[str, Value]) -> Files:
     files = Files()
-    for name in table.sources:
-        matches = [] if (root / name).is_file() else sorted(glob.glob(name, root_dir=root, recursive=True))  # noqa: PTH207
-        for match in matches or [name]:
-            _add_source(files, _existing(match, root), root)
+    for path in _matching(table.sources, root):
+        _add_source(files, path, root)
+    files.data = _matching(table.data, root)
     files.include_dirs += [_existing(name, root, is_dir=True) for name in table.include_dirs]
     files.library_dirs += [_existing(name, root, is_dir=True) for name in table.library_dirs]
     defines = [f"{k}={v}" for k, v in table.defines.items()] if isinstance(table.defines, dict) else table.defines

@@ -13,6 +13,8 @@ from typing import Any
 
 from ...golden.errors import ChaosError, unknown
 
+_added: list[str] = []  # to sys.path
+
 
 @dataclass(frozen=True)
 class Function:
@@ -44,7 +46,10 @@ def load_function(name: str, root: Path) -> Function:
     if is_file and not path.is_file():
         raise ChaosError(f"there is no file '{module}' in {root}")
     folders = [str(path.parent if is_file else root), str(root)]
-    sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
+    # After the installed packages, but before the folders of other projects, whose modules may have the same names.
+    others = [folder for folder in sys.path if folder not in _added]
+    _added[:] = [folder for folder in dict.fromkeys(folders + _added) if folder not in others]
+    sys.path[:] = others + _added
     with users_code(name):
         namespace = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
     own = {}

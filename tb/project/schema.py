@@ -88,6 +88,7 @@ class UnitTable(_Table):
     inputs: dict[str, PortTable]
     outputs: dict[str, PortTable]
     model: str | None = None
+    data: list[str] = []  # files that the model opens
     stateful: bool = False
     reference: str | None = None
     tolerance: float | str | None = None

@@ -17,7 +17,7 @@ from ...golden.formats import Format
 from ...golden.precision import Node, Precision
 from ...rtl.parameters import Bits, Parameter
 from ..design import Design
-from ..job import Spec
+from ..job import Files, Spec
 from ..unit import Beats, Channel, Pin, Port, Unit, Workload
 from ..values import random_beats
 from .files import gather
@@ -86,12 +86,21 @@ def _port(name: str, table: PortTable, names: Mapping[str, Value], config: Confi
     return Port(name, fmt, count, (low, high))
 
 
-def build_project_unit(spec: Spec) -> Unit:
-    path, config = Path(str(spec.file)), spec.config
-    units = read_project(path)
+def _table(spec: Spec) -> tuple[UnitTable, Path]:
+    units = read_project(path := Path(str(spec.file)))
     if spec.unit not in units:
         raise unknown(f"unit of {path.name}", spec.unit, units)
-    table, root = units[spec.unit], path.parent
+    return units[spec.unit], path
+
+
+def project_files(spec: Spec) -> Files:
+    table, path = _table(spec)
+    return spec.files or gather(table, path.parent, _names(table, spec.config)[1])
+
+
+def build_project_unit(spec: Spec) -> Unit:
+    (table, path), config = _table(spec), spec.config
+    root = path.parent
     _check_table(table, config)
     parameters, names = _names(table, config)
     inputs, outputs = ([_port(n, t, names, config) for n, t in side.items()] for side in (table.inputs, table.outputs))
@@ -103,7 +112,7 @@ def build_project_unit(spec: Spec) -> Unit:
     shape = table.handshake
     interface = Interface(inputs, outputs, handshake(shape, inputs, outputs, names, False).ratio, extras)
     oracle = Oracle(table, root, interface, precision)
-    link, files = handshake(shape, inputs, outputs, names, oracle.stateful), gather(table, root, names)
+    link, files = handshake(shape, inputs, outputs, names, oracle.stateful), project_files(spec)
     tolerance = None if table.model else real("the tolerance", table.tolerance, names)
     swept = "frac" in names
     unit = Unit(
@@ -142,7 +151,7 @@ def build_project_unit(spec: Spec) -> Unit:
         multipliers=sum(port.count or 1 for port in inputs),
         model_clocks=200 if oracle.slow else 20,
         settings=parameters,
-        depends_on=(path, *files.lists, *files.images.values(), *oracle.files),
+        depends_on=(path, *files.lists, *files.data, *files.images.values(), *oracle.files),
     )
     return _with_myhdl(unit, table, root, parameters) if table.myhdl else unit
 
