@@ -26,6 +26,7 @@ from .wide import Limbs, lift
 Activation = Callable[[np.ndarray], np.ndarray]
 MAX_NEURONS = 4096
 _CHUNK = 4096
+_LEAST_SPARSE = 30_000  # dense products that the call of a sparse one costs; each of its own costs five
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,16 @@ class Esn:
     def offsets(self) -> np.ndarray:
         return np.zeros(len(self.w_out)) if self.bias is None else self.bias
 
+    @cached_property
+    def _recurrent(self) -> Any:
+        if self.w_res.size < _LEAST_SPARSE + 5 * np.count_nonzero(self.w_res):
+            return self.w_res
+        from scipy.sparse import csr_array
+
+        return csr_array(self.w_res)
+
     def _advance(self, state: np.ndarray, drive: np.ndarray, activation: Activation) -> np.ndarray:
-        return state + self.leak * (activation(drive + self.w_res @ state) - state)
+        return state + self.leak * (activation(drive + self._recurrent @ state) - state)
 
 
 class EsnState(NamedTuple):

@@ -1,5 +1,6 @@
 """The part of a record that says what was run, so that it can be run again."""
 
+import errno
 import time
 from collections.abc import Callable
 from typing import Any
@@ -45,8 +46,15 @@ def attempted(record: Record, spec: Spec, work: Callable[[Record, Unit], Record]
         record = described(record, unit := build(spec))
         record = work(record, unit)
     except (ChaosError, OSError) as error:
-        record = record.but(status="error", message=str(error))
+        record = with_error(record, error)
     return record.but(seconds=round(time.monotonic() - started, 2))
+
+
+def with_error(record: Record, error: Exception) -> Record:
+    """A full disk says nothing of the design, so it ends the whole run, and earlier records stay as they are."""
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    return record.but(status="error", message=str(error))
 
 
 def stored_bits(unit: Unit) -> int:

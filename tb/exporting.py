@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 
 from ..golden.config import Config
 from ..golden.errors import ChaosError
-from ..golden.files import digest, write_bytes, write_text
+from ..golden.files import atomic, digest
 from ..golden.fixed import quantise
 from ..golden.rounding import Probe
 from ..reports.store import DEFAULT_OUT
@@ -100,6 +101,7 @@ def write_export(files: dict[str, bytes], folder: Path, force: bool) -> None:
         there = (folder / name).read_bytes() if (folder / name).exists() else content
         if there != content and digest(there) not in ours and not force:
             raise ChaosError(f"{folder / name} was edited, or is not from an export; --force replaces it")
-    for name, content in files.items():
-        write_bytes(folder / name, content)
-    write_text(manifest, json.dumps({name: digest(content) for name, content in files.items()}, indent=1))
+    listing = json.dumps({name: digest(content) for name, content in files.items()}, indent=1)
+    with ExitStack() as stack:  # no file takes its place until all are written
+        for name, content in ({_MANIFEST: listing.encode()} | files).items():
+            stack.enter_context(atomic(folder / name)).write_bytes(content)

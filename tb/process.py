@@ -1,8 +1,10 @@
 """Run a tool as a child that cannot hang us or outlive us."""
 
 import contextlib
+import errno
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +17,7 @@ from pathlib import Path
 from ..golden.errors import ChaosError
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for a job, since jobs already run side by side
-_LOG_BYTES = 1 << 20
+_LOG_BYTES, _LEAST_FREE_BYTES = 1 << 20, 8 << 20
 # The shell waits on a pipe that only we hold open. However we die, it then kills the whole process group.
 _GUARD = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) & exec "$@" 3<&-'
 
@@ -61,6 +63,9 @@ def run(
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
             child.communicate()
+        # Tools meet a full disk with errors that blame the design, or cut their files short and say nothing.
+        if (disk := shutil.disk_usage(cwd)).total and disk.free < _LEAST_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(cwd.parent))
         size = log.seek(0, os.SEEK_END)
         log.seek(0)
         text = log.read(_LOG_BYTES)

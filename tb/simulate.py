@@ -16,7 +16,7 @@ from ..rtl.parameters import literal
 from . import verilate
 from .bulk import WAVE_FILE
 from .cocotb_launch import ARGUMENTS_FILE, COMPILED_FILE
-from .describe import blank_record, described
+from .describe import blank_record, described, with_error
 from .design import Design
 from .job import ANSWER_FILE, HEARTBEAT_FILE, JOB_FILE, Answer, Job, Spec
 from .process import ONE_THREAD, CompileError, Timeout, first_error, python, run
@@ -60,7 +60,7 @@ def simulate(job: Job) -> Result:
     except (ChaosError, OSError) as error:
         result.compiled = not isinstance(error, CompileError)
         if result.record.status != "failed":
-            result.record = result.record.but(status="error", message=str(error))
+            result.record = with_error(result.record, error)
     result.record.seconds = round(time.monotonic() - started, 2)
     return result
 

@@ -1,6 +1,5 @@
 """Verilator's lint, which `tox -e lint` runs: every module with its defaults, and every unit as it is built."""
 
-
 import pytest
 
 from chaosrtl.rtl import sources
