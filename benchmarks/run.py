@@ -24,10 +24,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             ours, theirs = rows[name]()
         results.append({"name": name, "ratio": ours / theirs, "ours": ours, "theirs": theirs})
-        print(
-            f"{name:28}{ours / theirs:9.2f} x   ours {ours:12,.2f}   theirs {theirs:12,.2f}  a second",
-            flush=True,
-        )
+        print(f"{name:28}{ours / theirs:9.2f} x   ours {ours:12,.2f}   theirs {theirs:12,.2f}  a second", flush=True)
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2) + "\n")
 

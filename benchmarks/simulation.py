@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -57,15 +56,15 @@ def cocotb_run(unit, folder, **arguments):
 
 
 def against_cocotb(name, rows, their_rows):
-    unit = build(resolve([name])[0])
-    with tempfile.TemporaryDirectory() as folder:
-        fastest = {
-            "compile_args": ["-O3", "--x-assign", "fast"],
-            "make_args": ["-j2", "OPT_FAST=-O3", "OPT_GLOBAL=-O2"],
-        }
-        cocotb_run(unit, Path(folder), plus_args=[f"+unit={name}", f"+rows={their_rows}"], **fastest)
-        theirs = float((Path(folder) / "rate").read_text())
-    return rates(checked(unit, rows))[0], theirs
+    """The best of three turns. Their bench times itself, since it runs inside the simulator."""
+    unit, folder = build(resolve([name])[0]), Path("cocotb").absolute()
+    folder.mkdir()
+    fastest = {"compile_args": ["-O3", "--x-assign", "fast"], "make_args": ["-j2", "OPT_FAST=-O3", "OPT_GLOBAL=-O2"]}
+    ours, turns = checked(unit, rows), []
+    for _ in range(3):
+        cocotb_run(unit, folder, plus_args=[f"+unit={name}", f"+rows={their_rows}"], **fastest)
+        turns.append((rates(ours, rounds=2)[0], float((folder / "rate").read_text())))
+    return np.max(turns, axis=0).tolist()
 
 
 def against_bare():

@@ -12,15 +12,11 @@ def doctor(
 ) -> None:
     """Say which tools were found, and which will be used."""
     from ..golden.files import cache_dir
-    from ..reports.tables import Columns, Table
+    from ..reports.tables import Table, keyed
     from ..tb.toolchain import survey
 
     tools = survey(install)
-    columns: Columns = {
-        "Tool": lambda t: t["name"],
-        "On PATH": lambda t: t["found"],
-        "Chosen": lambda t: t["chosen"],
-    }
+    columns = keyed({"Tool": "name", "On PATH": "found", "Chosen": "chosen"})
     show({"tools": tools, "cache": str(cache_dir())}, as_json, Table.of("Tools", tools, columns))
     if not as_json:
         print(f"Cache: {cache_dir()}")

@@ -4,15 +4,11 @@ from .output import show
 
 def list_units(as_json: o.Json = False) -> None:
     """List the built-in units, with their formats and parameters."""
-    from ..reports.tables import Columns, Table
+    from ..reports.tables import Table, keyed
     from ..tb.describe import catalogue
 
     units = catalogue()
-    columns: Columns = {
-        "Unit": lambda u: u["unit"],
-        "What it is": lambda u: u["summary"],
-        "Format": lambda u: u["format"],
-        "Latency": lambda u: u["latency_cycles"],
+    columns = keyed({"Unit": "unit", "What it is": "summary", "Format": "format", "Latency": "latency_cycles"}) | {
         "Parameters": lambda u: " ".join(f"{name}={value}" for name, value in u["parameters"].items()),
         "Nodes": lambda u: " ".join(u["nodes"]),
     }

@@ -32,6 +32,7 @@ from . import (
     synth,
     train,
 )
+from .output import say
 
 app = typer.Typer(
     help="Bit-exact verification of fixed-point neural hardware.\n\n"
@@ -61,7 +62,7 @@ def main() -> None:
     except (ChaosError, OSError) as error:
         named = isinstance(error, OSError) and error.filename
         message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named else str(error)
-        print(f"error: {message}", file=sys.stderr)
+        say(f"error: {message}")
         if "--json" in sys.argv:
             print(json.dumps({"status": "error", "error": message}))
         sys.exit(2)

@@ -1,6 +1,5 @@
 """The options that several commands share."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +7,7 @@ from typer import Argument, Option
 
 from ..golden.errors import ChaosError, unknown
 from ..golden.formats import Overflow, Rounding
+from .output import say
 
 if TYPE_CHECKING:
     from ..golden.config import Config
@@ -35,18 +35,12 @@ Formats = Annotated[
     Option("--format", metavar="[NODE=]FORMAT", help="Format of the ports, or of one node. Repeatable."),
 ]
 RoundingMode = Annotated[
-    str | None,
-    Option("--rounding", metavar="MODE", help="floor, toward_zero, half_up (default) or half_even."),
+    str | None, Option("--rounding", metavar="MODE", help="floor, toward_zero, half_up (default) or half_even.")
 ]
 OverflowMode = Annotated[str | None, Option("--overflow", metavar="MODE", help="saturate (default) or wrap.")]
 Parameters = Annotated[
     list[str] | None,
-    Option(
-        "--param",
-        "-p",
-        metavar="NAME=VALUE",
-        help="A parameter of the unit; see `chaosrtl list`. Repeatable.",
-    ),
+    Option("--param", "-p", metavar="NAME=VALUE", help="A parameter of the unit; see `chaosrtl list`. Repeatable."),
 ]
 Rtl = Annotated[Path | None, Option(metavar="DIR", help="Your edited copies of the unit's source files.")]
 MaxDsp = Annotated[int | None, Option(min=1, metavar="N", help="Use the fastest architecture within N DSPs.")]
@@ -103,5 +97,5 @@ def specs(
         return found
     chosen = [tb.fastest(spec, max_dsp, unit, out) for spec in found]
     for spec in chosen:
-        print(f"Within {max_dsp} DSPs: {spec.unit} {spec.config}; the plot is in {out / 'budgets'}", file=sys.stderr)
+        say(f"Within {max_dsp} DSPs: {spec.unit} {spec.config}; the plot is in {out / 'budgets'}")
     return chosen

@@ -42,12 +42,12 @@ def finish(
     from ..reports.records import exit_status
     from ..reports.terminal import show_outcome
 
-    print(f"Report: {write_report(out=out)}", file=sys.stderr)
+    say(f"Report: {write_report(out=out)}")
     show({"results": [r.model_dump(mode="json", exclude={"plots"}) for r in records], **more}, as_json, *tables)
     if not as_json:
         for line in lines:
             print(line)
         show_outcome(records)
     if problem:
-        print(f"error: {problem}", file=sys.stderr)
+        say(f"error: {problem}")
     raise typer.Exit(1 if problem else exit_status(records))

@@ -1,10 +1,9 @@
-import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
 from . import options as o
-from .output import show
+from .output import say, show
 
 
 def study(
@@ -47,6 +46,6 @@ def study(
         out=out,
         workers=tb.Workers(jobs, cluster),
     )
-    print(f"Report: {out / 'study' / 'study.html'}", file=sys.stderr)
+    say(f"Report: {out / 'study' / 'study.html'}")
     tables = [summary_table(result, series) for series in result.distinct("series")]
     show(result.model_dump(), as_json, *tables, tests_table(result))

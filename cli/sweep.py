@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,7 +5,7 @@ from typer import Option
 
 from ..golden.formats import Rounding
 from . import options as o
-from .output import finish
+from .output import finish, say
 
 
 def sweep(
@@ -53,18 +52,10 @@ def sweep(
         workers=tb.Workers(jobs, cluster),
     )
     for folder in result.folders:
-        print(f"Plots and data: {folder}", file=sys.stderr)
+        say(f"Plots and data: {folder}")
     lines = _advice(result.recommended) if result.recommended else []
     table = sweep_table(result.results)
-    finish(
-        result.results,
-        as_json,
-        out,
-        table,
-        lines=lines,
-        problem=result.message,
-        recommended=result.recommended,
-    )
+    finish(result.results, as_json, out, table, lines=lines, problem=result.message, recommended=result.recommended)
 
 
 def _advice(best: dict[str, Any]) -> list[str]:

@@ -1,5 +1,4 @@
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,11 +29,7 @@ def deliver(model: "Model", output: Path, as_json: bool) -> None:
 
     model.save(output)
     info, described = model.info, model.config.format and Format.parse(model.config.format).describe()
-    rows = [
-        ("model", info["metrics"]),
-        ("persistence", info.get("baseline", {})),
-        *info.get("others", {}).items(),
-    ]
+    rows = [("model", info["metrics"]), ("persistence", info.get("baseline", {})), *info.get("others", {}).items()]
     names = [name for name in ("mse", "mae", "mape", "r2") if name in info["metrics"]]
     columns: Columns = {"On the test part": lambda row: row[0]}
     columns |= {name.upper(): lambda row, name=name: row[1].get(name) for name in names}
@@ -112,11 +107,11 @@ def mlp(
     try:
         model = train_mlp(data, settings, say)
     except DeadOscillator as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         show({"status": "failed", "error": str(error)}, as_json)
         raise typer.Exit(1) from None
     deliver(model, output, as_json)
-    print(f"Plots: {write_oscillator_plots(model, out / 'plots' / output.stem)}", file=sys.stderr)
+    say(f"Plots: {write_oscillator_plots(model, out / 'plots' / output.stem)}")
 
 
 @app.command()

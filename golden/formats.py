@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from .errors import ChaosError
 
@@ -65,7 +65,7 @@ class Format:
     def covering(cls, low: float, high: float, frac: int) -> Self:
         """The narrowest signed format with `frac` fractional bits that holds low..high."""
         top, bottom = math.ceil(high * 2**frac), math.floor(low * 2**frac)
-        return cls(max(max(top, -bottom - 1, 0).bit_length(), frac, 1) + 1, frac)
+        return cls(max(bits_for(bottom, top), frac + 1), frac)
 
     @classmethod
     def union(cls, *formats: "Format") -> Self:
@@ -97,6 +97,10 @@ class Format:
     def with_frac(self, frac: int) -> Self:
         return type(self)(self.int_bits + frac, frac, self.signed)
 
+    def wrapped(self, raw: Any) -> Any:
+        """The values of this format with the same low bits as `raw`, an integer or an array."""
+        return (raw - self.min_raw) % (1 << self.width) + self.min_raw
+
     def hex(self, raw: int) -> str:
         return f"0x{raw % (1 << self.width):0{(self.width + 3) // 4}x}"
 
@@ -119,3 +123,8 @@ BIT = Format(1, 0, signed=False)
 def index_format(count: int) -> Format:
     """An unsigned integer that can number `count` things."""
     return Format(max((count - 1).bit_length(), 1), 0, signed=False)
+
+
+def bits_for(low: int, high: int) -> int:
+    """The width of a signed integer that holds low..high."""
+    return int(max(high, -low - 1, 1)).bit_length() + 1

@@ -77,7 +77,7 @@ def _load(path: str | Path) -> Any:
     try:
         import onnx
     except ImportError as error:
-        raise ChaosError("importing ONNX needs the onnx package: pip install 'chaosrtl[onnx]'") from error
+        raise ChaosError("importing ONNX needs the onnx package: pip install onnx") from error
     try:
         model = onnx.load(str(path), format="protobuf")
         onnx.checker.check_model(model)

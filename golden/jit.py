@@ -7,7 +7,8 @@ from typing import Any
 
 import numba
 
-from .files import cache_dir, digest
+from .cache import cached
+from .files import digest
 
 
 @cache
@@ -15,7 +16,10 @@ def _cache_for(folder: Path) -> str:
     """numba invalidates a cached kernel only when its own file changes, not when a function that it calls does. So
     the cache is named after every file, here or beside the kernel, that has compiled functions."""
     texts = [path.read_bytes() for place in (Path(__file__).parent, folder) for path in sorted(place.glob("*.py"))]
-    return str(cache_dir() / "kernels" / digest(*(text for text in texts if b"jit import" in text)))
+    try:
+        return str(cached("kernels", digest(*(text for text in texts if b"jit import" in text)), lambda _: None))
+    except OSError:  # the models work without a cache folder: numba then finds a place of its own
+        return ""
 
 
 def inline(function: Callable[..., Any]) -> Any:

@@ -14,7 +14,7 @@ from .scoring import Scores, pooled_scores
 PARTS = ("training", "validation", "test")
 _SHARES = (70, 10, 20)
 # The ETT benchmarks are split by custom into 12, 4 and 4 months of 30 days.
-_ETT_COLUMNS, _ETT_DAYS = ["hufl", "hull", "mufl", "mull", "lufl", "lull", "ot"], (360, 120, 120)
+_ETT_COLUMNS, _ETT_DAYS = {"hufl", "hull", "mufl", "mull", "lufl", "lull", "ot"}, (360, 120, 120)
 _CHUNK = 256
 
 
@@ -67,18 +67,18 @@ class Panel:
         return np.lib.stride_tricks.sliding_window_view(self.scaled[start:end], self.window + self.horizon, axis=0)
 
 
-def load_channels(
+def _channels(
     source: str | Path, columns: Sequence[str] = (), date_order: str | None = None, decimal: str | None = None
 ) -> tuple[str, np.ndarray, tuple[int, ...] | None]:
     """The name and values of these columns, or of every numeric one, and the customary split where there is one."""
     if is_system(source):
         task = load_task(source)
         return task.name, task.values[:, None], None
-    from .series import read_channels, read_series
+    from .series import read_channels
 
-    read = [read_series(source, c, date_order, decimal) for c in columns] or read_channels(source, date_order, decimal)
+    read = read_channels(source, date_order, decimal, columns)
     dates, custom = read[0].dates, None
-    if dates is not None and len(dates) > 1 and {str(series.column).lower() for series in read} <= set(_ETT_COLUMNS):
+    if dates is not None and len(dates) > 1 and {str(series.column).lower() for series in read} <= _ETT_COLUMNS:
         custom = tuple(int(np.timedelta64(days, "D") / np.median(np.diff(dates))) for days in _ETT_DAYS)
     values = np.column_stack([series.values for series in read])
     return read[0].name, values, custom if custom and sum(custom) <= len(values) else None
@@ -94,7 +94,7 @@ def load_panel(
     decimal: str | None = None,
 ) -> Panel:
     """`split` is three shares that add up to 1 or 100, or else three counts of rows."""
-    name, values, custom = load_channels(source, columns, date_order, decimal)
+    name, values, custom = _channels(source, columns, date_order, decimal)
     parts = np.array(split or custom or _SHARES, float)
     if len(parts) != 3 or not (np.isfinite(parts) & (parts > 0)).all():
         raise ChaosError("a split is three numbers above 0: training, validation and test")

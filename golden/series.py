@@ -1,6 +1,6 @@
 """Price and time-series files, read as people save them. docs/series.md lists the conventions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import ChaosError, unknown
-from .series_calendar import read_dates
+from .series_calendar import distinct, read_dates
 from .series_cells import Cells, Group, Ints, counted, groups
 from .series_columns import (
     DateColumns,
@@ -59,27 +59,25 @@ class Series:
 
 
 def read_series(
-    path: str | PathLike[str],
-    column: str | None = None,
-    date_order: str | None = None,
-    decimal: str | None = None,
+    path: str | PathLike[str], column: str | None = None, date_order: str | None = None, decimal: str | None = None
 ) -> Series:
     """Read one column: `column` is a header name in any case or a 0-based index, by default the price."""
     with _naming(path):
         table = _open(Path(path), date_order, decimal)
         dates = find_dates(table)
         index, notes = default_column(table, dates) if column is None else (named_column(table, column), [])
-        if dates and index in dates.all:
-            raise ChaosError(f"{table.label(index)} holds the dates; choose another with --column")
         return _read(Path(path).name, table, dates, [index], date_order, decimal, notes)[0]
 
 
-def read_channels(path: str | PathLike[str], date_order: str | None = None, decimal: str | None = None) -> list[Series]:
-    """Read every numeric column. All have the same rows."""
+def read_channels(
+    path: str | PathLike[str], date_order: str | None = None, decimal: str | None = None, columns: Sequence[str] = ()
+) -> list[Series]:
+    """Read these columns, or every numeric one. All have the same rows."""
     with _naming(path):
         table = _open(Path(path), date_order, decimal)
         dates = find_dates(table)
-        return _read(Path(path).name, table, dates, numeric_columns(table, dates), date_order, decimal, [])
+        indices = [*dict.fromkeys(named_column(table, column) for column in columns)] or numeric_columns(table, dates)
+        return _read(Path(path).name, table, dates, indices, date_order, decimal, [])
 
 
 @contextmanager
@@ -128,8 +126,7 @@ def _chronological(stamps: Stamps, values: Floats, lines: Ints) -> tuple[Stamps,
     if (stamps[1:] < stamps[:-1]).any():
         newest_first = (stamps[1:] <= stamps[:-1]).all()
         notes.append("rows were newest first: reversed" if newest_first else "rows were out of order: sorted")
-    first = np.sort(stamps)
-    first = first[np.append(True, first[1:] != first[:-1])]
+    first = distinct(stamps)
     if len(first) == len(stamps):
         return first, values[np.argsort(stamps, kind="stable")], notes
     slot = np.searchsorted(first, stamps)
@@ -168,6 +165,8 @@ def _read(
     decimal: str | None,
     notes: list[str],
 ) -> list[Series]:
+    for index in set(indices) & set(dates.all if dates else ()):
+        raise ChaosError(f"{table.label(index)} holds the dates; choose another with --column")
     tickers = [column for column in ticker_columns(table) if column not in indices]
     cells = table.read([*indices, *tickers, *(dates.all if dates else ())])
     for ticker in tickers:

@@ -4,15 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .series_cells import Cells, Group, groups
-from .series_dates import (
-    DATE_ORDERS,
-    Spelling,
-    Stamps,
-    calendar_days,
-    counted_stamps,
-    date_spelling,
-    time_of_day,
-)
+from .series_dates import DATE_ORDERS, Spelling, Stamps, calendar_days, counted_stamps, date_spelling, time_of_day
 
 _NOT_A_DATE = "is not a date; correct or remove the line"
 
@@ -43,7 +35,7 @@ def read_dates(cells: Cells, style: str, order: str | None) -> tuple[Stamps, lis
     stamps = days + clock.astype("timedelta64[us]")
     utc = stamps - ahead.astype("timedelta64[us]")
     # The hour that repeats when the clocks go back is two moments under one local time.
-    if _is_daily(stamps) and len(_distinct(utc)) == len(_distinct(stamps)):
+    if _is_daily(stamps) and len(distinct(utc)) == len(distinct(stamps)):
         return days, notes
     if (ahead != ahead[0]).any():
         return utc, [*notes, "times have several offsets: given in UTC"]
@@ -54,13 +46,13 @@ def _has_day(spelling: Spelling) -> bool:
     return "d" in next(iter(spelling.orders.values()))
 
 
-def _distinct(stamps: Stamps) -> Stamps:
+def distinct(stamps: Stamps) -> Stamps:
     ordered = np.sort(stamps)
     return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 def _is_daily(stamps: Stamps) -> bool:
-    moments = _distinct(stamps)
+    moments = distinct(stamps)
     days = moments.astype("datetime64[D]")
     return bool((days[1:] != days[:-1]).all() and (np.diff(moments) > np.timedelta64(12, "h")).all())
 
@@ -71,7 +63,7 @@ def _is_monotonic(days: Stamps) -> bool:
 
 def _unevenness(days: Stamps) -> float:
     """Longest step over shortest, counted in days, weekdays or months, whichever is most even."""
-    days = _distinct(days)
+    days = distinct(days)
     if len(days) < 3:
         return 1.0
     scales = [np.diff(days).astype(np.int64), np.diff(days.astype("datetime64[M]")).astype(np.int64)]

@@ -25,12 +25,7 @@ def rossler(x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
     return -y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)
 
 
-FLOWS: dict[str, Flow] = {
-    "lorenz": lorenz,
-    "chen": chen,
-    "perturbed_chen": perturbed_chen,
-    "rossler": rossler,
-}
+FLOWS: dict[str, Flow] = {"lorenz": lorenz, "chen": chen, "perturbed_chen": perturbed_chen, "rossler": rossler}
 
 
 def integrate(flow: Callable[..., Any], start: Any, step: float, samples: int, every: int = 1) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from .errors import ChaosError
-from .formats import Format
+from .formats import Format, bits_for
 from .jit import inline, kernel
 from .precision import Interval, Node, Precision
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
@@ -112,7 +112,7 @@ def fixed_tanh(
     ranges = _horner_ranges(coefficients, offset_bits)
     peak = max(-ranges[0][0], ranges[0][1])
     node, q = precision.result(name, group, (-peak, peak), frac + guard, default=default)
-    widths = tuple(max(high, -low - 1, 1).bit_length() + 1 for low, high in ranges)
+    widths = tuple(bits_for(low, high) for low, high in ranges)
     table = Table(coefficients, offset_bits, (coefficients.shape[1] << offset_bits) - 1, q)
     return FixedTanh(source, node, table, widths, published)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from .records import Record
 from .store import DEFAULT_OUT, fingerprint, prepare, save_results, source_path
-from .tables import Columns, Table
+from .tables import Columns, Table, keyed
 from .vendor import Run
 
 _HEADERS = {
@@ -87,7 +87,7 @@ def joined(records: Sequence[Record]) -> list[dict[str, Any]]:
 def cost_tables(records: Sequence[Record]) -> list[Table]:
     def table(title: str, rows: list[dict[str, Any]], headers: dict[str, str], note: str) -> Table:
         keys = {"unit": "Unit", "source": "Source"} | headers
-        return Table.of(title, rows, {header: lambda row, key=key: row.get(key) for key, header in keys.items()}, note)
+        return Table.of(title, rows, keyed({header: key for key, header in keys.items()}), note)
 
     rows = joined(records)
     speed = {"fmax_mhz": "Fmax MHz", "latency_us": "Latency µs", "million_per_s": "Million results/s"}

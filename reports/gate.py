@@ -136,8 +136,8 @@ def compare(
             why = f"; there is a result from {others[0]}, which is not comparable" if others else ""
             changes.append(Change(old, "result", None, None, f"vanished{why}", True))
     for record in now.values():
-        broken = record.status != "passed"
-        changes.append(Change(record, "result", None, None, _unsound(record) or "new", broken))
+        problem = _unsound(record)
+        changes.append(Change(record, "result", None, None, problem or "new", bool(problem)))
     return Comparison(changes)
 
 

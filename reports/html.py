@@ -62,9 +62,7 @@ def render(records: Sequence[Record]) -> str:
 
 def render_page(title: str, overview: Sequence[Table], sections: Sequence[Section], **verdict: object) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
+        loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True, undefined=StrictUndefined
     )
     environment.filters["image"] = lambda f: "data:image/png;base64," + base64.b64encode(f.render("png")).decode()
     return environment.get_template("report.html").render(title=title, overview=overview, sections=sections, **verdict)

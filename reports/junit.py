@@ -16,11 +16,7 @@ def junit_xml(records: list[Record]) -> str:
     for record in records:
         name = f"{record.title} ({record.tool})" if record.tool else record.title
         case = ElementTree.SubElement(
-            suite,
-            "testcase",
-            classname=f"chaosrtl.{record.command}",
-            name=name,
-            time=f"{record.seconds or 0:.3f}",
+            suite, "testcase", classname=f"chaosrtl.{record.command}", name=name, time=f"{record.seconds or 0:.3f}"
         )
         if record.status != "passed":
             tag = "failure" if record.status == "failed" else "error"

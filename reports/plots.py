@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..golden.files import cache_dir, digest, write_bytes
+from ..golden.cache import cached
+from ..golden.files import digest, write_bytes
 from .records import NodeRange, Plot
 
 _COLOURS = ("#1f5fa8", "#d9661f", "#2a8c55", "#8a4fa8", "#6b6b6b", "#b8323f", "#17909c", "#a08a12")
@@ -25,21 +26,14 @@ class Figure:
 
     def render(self, kind: str) -> bytes:
         """As png, svg or pdf. Drawing is slow, so the result is cached."""
-        path = cache_dir() / "figures" / f"{digest(self, Path(__file__).read_bytes())}.{kind}"
-        if not path.is_file():
-            write_bytes(path, self._draw(kind))
-        return path.read_bytes()
+        key = digest(self, kind, Path(__file__).read_bytes())
+        return (cached("figures", key, lambda to: write_bytes(to / kind, self._draw(kind))) / kind).read_bytes()
 
     def _draw(self, kind: str) -> bytes:
         import matplotlib
         from matplotlib.figure import Figure as Canvas
 
-        style: Any = {
-            "font.size": 9,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "pdf.fonttype": 42,
-        }
+        style: Any = {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "pdf.fonttype": 42}
         with matplotlib.rc_context(style):
             columns = min(len(self.plots), self.columns) or 1
             rows = -(-len(self.plots) // columns)
@@ -74,24 +68,13 @@ def _draw_plot(axes: Any, plot: Plot) -> None:
     for n, curve in enumerate(lines):
         styles: dict[str, dict[str, Any]] = {
             "line": {"linewidth": 1},
-            "thread": {
-                "linewidth": 0.35,
-                "marker": ".",
-                "markersize": 2,
-                "markeredgewidth": 0,
-                "rasterized": True,
-            },
+            "thread": {"linewidth": 0.35, "marker": ".", "markersize": 2, "markeredgewidth": 0, "rasterized": True},
             "dots": {"linestyle": "", "marker": "o", "markersize": 2.5},
             "guide": {"linewidth": 1, "linestyle": "--", "color": "#6b6b6b"},
             "point": {"linestyle": "", "marker": "*", "markersize": 12},
             "marks": {"linewidth": 1.2, "marker": "o", "markersize": 3.5},
         }
-        axes.plot(
-            curve.x,
-            curve.y,
-            label=curve.label,
-            **{"color": _COLOURS[n % len(_COLOURS)]} | styles[curve.style],
-        )
+        axes.plot(curve.x, curve.y, label=curve.label, **{"color": _COLOURS[n % len(_COLOURS)]} | styles[curve.style])
     if plot.log_y:
         axes.set_yscale("log", nonpositive="mask")
     if all(x.is_integer() for curve in plot.curves for x in curve.x):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ..golden.errors import ChaosError
 from ..golden.initialisers import CHAOTIC
 from ..golden.scoring import Scores
-from .tables import Columns, Table
+from .tables import Table, keyed
 
 SCORES = ("mse", "mae", "mape")
 
@@ -83,7 +83,7 @@ def _spread(runs: list[Run], persistence: float) -> dict[str, Any]:
 
 
 def summary_table(study: Study, series: str) -> Table:
-    headers = {series: "model", "Initialiser": "initialiser", "Runs": "runs"}
+    headers = {f"On {series}": "model", "Initialiser": "initialiser", "Runs": "runs"}
     for score in SCORES:
         headers |= {score.upper(): score, f"{score.upper()} sd": f"{score}_std"}
     note = (
@@ -92,15 +92,11 @@ def summary_table(study: Study, series: str) -> Table:
         "near zero weigh most."
     )
     rows = [row for row in study.summary if row["series"] == series]
-    return Table.of("Scores", rows, _columns(headers | {"Beat persistence": "beat_persistence"}), note)
+    return Table.of("Scores", rows, keyed(headers | {"Beat persistence": "beat_persistence"}), note)
 
 
 def tests_table(study: Study) -> Table:
     headers = {"Series": "series", "Model": "model", "Chaotic MSE": "chaotic_mse", "He, Xavier MSE": "standard_mse"}
     headers |= {"p": "p_value", "p, corrected": "p_holm", "Better at 5%": "better"}
     note = "Medians, and a two-sided Mann-Whitney test over the runs, with Holm's correction over these rows."
-    return Table.of("Chaotic against standard initialisers", study.tests, _columns(headers), note)
-
-
-def _columns(headers: dict[str, str]) -> Columns:
-    return {header: lambda row, key=key: row.get(key) for header, key in headers.items()}
+    return Table.of("Chaotic against standard initialisers", study.tests, keyed(headers), note)

@@ -75,15 +75,7 @@ def sweep_figures(records: Sequence[Record]) -> list[Figure]:
     figures = [
         Figure(
             "error",
-            [
-                Plot(
-                    title=f"{unit}: error against float",
-                    x_label=_BITS,
-                    y_label="error",
-                    curves=curves,
-                    log_y=True,
-                )
-            ],
+            [Plot(title=f"{unit}: error against float", x_label=_BITS, y_label="error", curves=curves, log_y=True)],
         )
     ]
 
@@ -93,15 +85,7 @@ def sweep_figures(records: Sequence[Record]) -> list[Figure]:
         figures.append(
             Figure(
                 "task",
-                [
-                    Plot(
-                        title=f"{unit}: forecast error",
-                        x_label=_BITS,
-                        y_label="test MSE",
-                        curves=curves,
-                        log_y=True,
-                    )
-                ],
+                [Plot(title=f"{unit}: forecast error", x_label=_BITS, y_label="test MSE", curves=curves, log_y=True)],
             )
         )
     figures += _cost_figures(first_mode)

@@ -35,6 +35,11 @@ class Table:
         return "\n".join([f"### {self.title}", "", *grid, self.note, ""])
 
 
+def keyed(headers: dict[str, str]) -> Columns:
+    """Columns for rows that are dicts, from the key under each header."""
+    return {header: lambda row, key=key: row.get(key) for header, key in headers.items()}
+
+
 def text(value: object) -> str:
     if value is None or value == "":
         return MISSING
@@ -91,5 +96,4 @@ def nist_table(record: Record) -> Table:
         "Lowest uniformity P": "min_uniformity",
         "Lowest p": "min_p_value",
     }
-    columns: Columns = {header: lambda row, key=key: row[key] for header, key in headers.items()}
-    return Table.of("NIST SP 800-22", record.nist, columns, "A few of the many sub-tests fail by chance.")
+    return Table.of("NIST SP 800-22", record.nist, keyed(headers), "A few of the many sub-tests fail by chance.")

@@ -11,10 +11,11 @@ import numpy as np
 from myhdl import ConcatSignal, Signal, always, always_comb, block, intbv
 
 from ..golden.esn import FixedEsn
+from ..golden.formats import bits_for
 from ..golden.precision import Precision, row_bounds
 from .myhdl_blocks import Netlist, add, assemble, assign, multiply, register
 from .myhdl_tools import bit, convert, signed, vector
-from .parameters import Bits, bits_for, format_parameters, literal, neuron_design, rounding_parameters, tanh_latency
+from .parameters import Bits, format_parameters, literal, neuron_design, rounding_parameters, tanh_latency
 from .row_packing import Packing
 
 TOP = "crtl_esn_fast"

@@ -71,7 +71,7 @@ class Core:
 
     def _weight(self, node: str, bits: int) -> int:
         fmt = self.fixed.format(node)
-        return ((bits - fmt.min_raw) % (1 << fmt.width) + fmt.min_raw) << (self.fixed.weight_format.frac - fmt.frac)
+        return fmt.wrapped(bits) << (self.fixed.weight_format.frac - fmt.frac)
 
     def encode(self, network: FixedEsn) -> np.ndarray:
         """[word, field], as Python integers."""

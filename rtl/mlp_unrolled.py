@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from myhdl import ConcatSignal, always, always_comb, block
 
+from ..golden.formats import bits_for
 from ..golden.mlp_fixed import FixedMlp
 from ..golden.precision import Precision
 from .myhdl_blocks import Netlist, add, assemble, assign, multiply, register
 from .myhdl_tools import bit, convert, signed, vector
-from .parameters import bits_for, rounding_parameters, tanh_design, tanh_latency
+from .parameters import rounding_parameters, tanh_design, tanh_latency
 
 TOP = "crtl_mlp_unrolled"
 MODULES = ("crtl_pipeline_control", "crtl_orbits", "crtl_round", "crtl_tanh")

@@ -107,7 +107,3 @@ def dsp_count(a: int, b: int) -> int:
 def tanh_dsps(tanh: FixedTanh) -> int:
     steps = [max(tanh.widths)] if tanh.published else tanh.widths[1:]
     return sum(dsp_count(width, tanh.table.offset_bits + 1) for width in steps)
-
-
-def bits_for(low: int, high: int) -> int:
-    return int(max(high, -low - 1, 1)).bit_length() + 1

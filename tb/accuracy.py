@@ -38,11 +38,7 @@ def measure(unit: Unit, workload: Workload, outputs: Beats, probe: Probe, whole:
     if compared := errors(unit, workload, outputs):
         error, ideal = compared
         noise, signal = float(np.mean(error**2)), float(np.mean(ideal**2))
-        fields |= {
-            "max_error": float(np.abs(error).max()),
-            "rms_error": noise**0.5,
-            "error_vectors": len(error),
-        }
+        fields |= {"max_error": float(np.abs(error).max()), "rms_error": noise**0.5, "error_vectors": len(error)}
         fields["sqnr_db"] = 10 * float(np.log10(signal / noise)) if noise and signal else None
     if probe.tallies:
         fields |= {"overflows": sum(probe.overflows.values()), "overflows_by_node": probe.overflows}

@@ -116,11 +116,7 @@ class Bench:
         fuzz(strategy, examples, self.job.seed, lambda scenario: self.check("fuzz", scenario))
 
     def check(
-        self,
-        test: str,
-        scenario: Scenario,
-        probe: Probe | None = None,
-        each: Callable[[Outcome], Any] | None = None,
+        self, test: str, scenario: Scenario, probe: Probe | None = None, each: Callable[[Outcome], Any] | None = None
     ) -> bool:
         """Run a scenario, and count the outputs that the model planned and those that were compared."""
         planned, checked = self.answer.planned, self.answer.checked

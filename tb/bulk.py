@@ -166,10 +166,7 @@ def _play(
         _store(in_valid[0], np.uint8(valid ^ in_valid[1]))
         _store(out_ready[0], np.uint8(ready ^ out_ready[1]))
         _half_clock(model, 0)
-        taken, given = (
-            _load(in_ready[0], np.uint8) != in_ready[1],
-            _load(out_valid[0], np.uint8) != out_valid[1],
-        )
+        taken, given = (_load(in_ready[0], np.uint8) != in_ready[1], _load(out_valid[0], np.uint8) != out_valid[1])
         if observe(s, taken, given, accepted, offered):
             for n in range(len(out_lanes)):
                 out_words[s.offers - 1, n] = _get(out_lanes[n, 0], out_lanes[n, 1])

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from ..golden.cache import code_hash
 from ..golden.errors import ChaosError
 from ..reports.records import Record
 from ..reports.store import fingerprint
-from .cache import code_hash
 from .job import Spec
 from .targets import build
 from .unit import Unit

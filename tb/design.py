@@ -61,10 +61,7 @@ class Design:
 
     def lay_out(self, folder: Path) -> list[Path]:
         """Write the images and generated sources into `folder`, and return all the sources."""
-        for name, content in {
-            **self.images,
-            **{n: text.encode() for n, text in self.generated.items()},
-        }.items():
+        for name, content in {**self.images, **{n: text.encode() for n, text in self.generated.items()}}.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
         return [*self.sources, *(folder / name for name in self.generated)]

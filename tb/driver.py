@@ -96,15 +96,10 @@ class Driver(ABC):
             state[name] = value
         s, stalls = state[0], possible_stalls(unit, step.stalls)
         trace = Trace(
-            np.empty(rows, np.int64),
-            np.empty(0, np.int64),
-            np.empty((0, word_count(unit.output.ports)), "u8"),
+            np.empty(rows, np.int64), np.empty(0, np.int64), np.empty((0, word_count(unit.output.ports)), "u8")
         )
         while s["end"] == sequencer.RUNNING:
-            trace.offered, trace.words = (
-                _grown(trace.offered, s["capacity"]),
-                _grown(trace.words, s["capacity"]),
-            )
+            trace.offered, trace.words = (_grown(trace.offered, s["capacity"]), _grown(trace.words, s["capacity"]))
             self.play(state, channel, words, stalls, trace)
             if s["end"] == sequencer.FULL:
                 s["end"], s["capacity"] = sequencer.RUNNING, 2 * s["capacity"]

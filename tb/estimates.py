@@ -10,11 +10,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ..golden.cache import cached
 from ..golden.errors import ChaosError
 from ..golden.files import digest
 from ..reports.vendor import FIGURES
 from .bundle import Bundle, bundle, render
-from .cache import cached
 from .process import first_error, run
 from .toolchain import clean_environment, find_tool
 from .unit import Unit

@@ -133,7 +133,7 @@ def _signedness(s: _Sample) -> Iterator[str]:
         beats = dict(s.beats)
         for port in chosen:
             other = Format(port.format.width, signed=not port.format.signed)
-            beats[port.name] = (beats[port.name] - other.min_raw) % (1 << other.width) + other.min_raw
+            beats[port.name] = other.wrapped(beats[port.name])
         with contextlib.suppress(ChaosError):
             if chosen and s.agrees(s.predicted(s.unit, beats)):
                 yield "the RTL reads " + " and ".join(f"{p.name} as {'un' * p.format.signed}signed" for p in chosen)

@@ -54,7 +54,7 @@ def unpack(ports: Sequence[Port], words: np.ndarray) -> Beats:
         else:
             for n, row in enumerate(words[:, first:end]):
                 fields = [from_words(row) >> (i * fmt.width) for i in range(values.shape[1])]
-                values[n] = [(field - fmt.min_raw) % (1 << fmt.width) + fmt.min_raw for field in fields]
+                values[n] = [fmt.wrapped(field) for field in fields]
         beats[port.name] = values.reshape(port.shape(len(words)))
     return beats
 

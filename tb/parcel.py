@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..golden.cache import code_hash
 from ..golden.errors import ChaosError
 from ..golden.files import write_bytes
 from ..reports.store import source_name
 from ..rtl.sources import all_sources
-from .cache import code_hash
 from .job import Spec
 from .project.units import project_files
 from .targets import build

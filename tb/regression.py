@@ -60,13 +60,7 @@ def regress(
     tests = tuple(test for test in TESTS if not only or any(fnmatchcase(test, pattern) for pattern in only))
     specs, chosen = resolve(targets, config, unit), simulators(sim)
     common = Job(
-        spec=specs[0],
-        seed=seed,
-        vectors=vectors,
-        tests=tests,
-        portable=portable,
-        waves=waves,
-        timeout=timeout,
+        spec=specs[0], seed=seed, vectors=vectors, tests=tests, portable=portable, waves=waves, timeout=timeout
     )
     jobs = [job for spec in specs for job in plan(common.but(spec=spec), chosen)]
     return run_simulations(jobs, Path(out), workers, either=not chosen)

@@ -28,10 +28,7 @@ class SavedFailure(BaseModel):
 def save_scenario(scenario: Scenario) -> list[SavedStep]:
     return [
         SavedStep(
-            inputs={n: v.tolist() for n, v in s.beats.items()},
-            stalls=s.stalls.tolist(),
-            cut=s.cut,
-            overlap=s.overlap,
+            inputs={n: v.tolist() for n, v in s.beats.items()}, stalls=s.stalls.tolist(), cut=s.cut, overlap=s.overlap
         )
         for s in scenario
     ]

@@ -1,10 +1,8 @@
 """Run a scenario on the model and on a driver, and check one against the other."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from ..golden.rounding import Probe
 from .checks import Fault, Timing, Transfers, check_outputs, check_timing
@@ -63,14 +61,5 @@ def play(driver: Driver, scenario: Scenario, predictions: Iterator[Beats]) -> It
         earlier, expected = None, {}
 
 
-def first_fault(driver: Driver, scenario: Scenario, each: Callable[[Outcome], None] | None = None) -> Outcome | None:
-    for outcome in play(driver, scenario, predict(driver.unit, scenario, Probe())):
-        if each:
-            each(outcome)
-        if outcome.fault:
-            return outcome
-    return None
-
-
-def scenario_rows(scenario: Scenario) -> int:
-    return int(np.sum([rows_of(step.beats) for step in scenario]))
+def first_fault(driver: Driver, scenario: Scenario) -> Outcome | None:
+    return next((o for o in play(driver, scenario, predict(driver.unit, scenario, Probe())) if o.fault), None)

@@ -66,11 +66,7 @@ class Choice:
         return replace(model, info=model.info | {"recommended": self.summary()})
 
     def summary(self) -> dict[str, Any]:
-        more = {
-            "target_error": self.target,
-            "uniform": self.uniform.summary(),
-            "rejected_on_held_out": self.rejected,
-        }
+        more = {"target_error": self.target, "uniform": self.uniform.summary(), "rejected_on_held_out": self.rejected}
         return self.best.summary() | more
 
 

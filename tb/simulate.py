@@ -40,8 +40,7 @@ def simulate(job: Job) -> Result:
     """Never raises for a fault of the design, the model or a tool: the record says what went wrong."""
     started = time.monotonic()
     result = Result(
-        job.spec,
-        blank_record(job.command, job.spec, job.simulator).but(simulator=job.simulator, seed=job.seed),
+        job.spec, blank_record(job.command, job.spec, job.simulator).but(simulator=job.simulator, seed=job.seed)
     )
     try:
         unit, tool = build(job.spec), find_tool(job.simulator)

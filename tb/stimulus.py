@@ -69,10 +69,7 @@ def random(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenario
         beats = random_beats(unit.inputs[0], rng, min(size, rows - at))
         if unit.loads and n % 3 == 1 and rows_of(beats) > 1:
             half = rows_of(beats) // 2
-            before, after = (
-                Step(select(beats, slice(half)), stalls, overlap=True),
-                select(beats, slice(half, None)),
-            )
+            before, after = (Step(select(beats, slice(half)), stalls, overlap=True), select(beats, slice(half, None)))
             yield *scenario_of(unit, before), Step(unit.loads(rng), stalls), Step(after, stalls)
         else:
             yield scenario_of(unit, Step(beats, stalls), weights=rng if n % 3 else None)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..golden.cache import code_hash
 from ..golden.errors import ChaosError
 from ..golden.esn_training import EsnSettings
 from ..golden.files import digest, write_text
@@ -17,7 +18,6 @@ from ..golden.trials import Trial, baselines
 from ..reports.store import DEFAULT_OUT
 from ..reports.study import Run, Study, summarise
 from ..reports.study_files import write_study
-from .cache import code_hash
 from .executor import Workers
 
 MODELS = ("esn", "gru")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..golden.cache import code_hash
 from ..golden.config import Config
 from ..golden.errors import ChaosError
 from ..golden.formats import Rounding
@@ -14,7 +15,6 @@ from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT, prepare, save_results
 from ..reports.sweeps import write_sweep_files
 from .accuracy import evaluate, measure
-from .cache import code_hash
 from .describe import blank_record, described
 from .executor import Workers
 from .job import Job, Spec
@@ -151,11 +151,7 @@ def _finished(job: Job, earlier: list[Record], workers: Workers) -> Record | Non
             # A cluster's workers have tools of their own, which we cannot ask.
             here = record.simulator and not workers.cluster
             version = find_tool(str(record.simulator)).version if here else record.tool_version
-            if (record.source_hash, record.sources, record.tool_version) == (
-                now.source_hash,
-                now.sources,
-                version,
-            ):
+            if (record.source_hash, record.sources, record.tool_version) == (now.source_hash, now.sources, version):
                 return record
     return None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..golden.cache import cached
 from ..golden.config import Config
 from ..golden.errors import ChaosError, unknown
 from ..golden.files import digest
@@ -13,7 +14,6 @@ from ..golden.names import chosen_from
 from ..reports.records import Record
 from ..reports.store import DEFAULT_OUT
 from ..reports.vendor import parse
-from .cache import cached
 from .describe import attempted, blank_record
 from .estimates import FAMILIES, estimate
 from .executor import Workers

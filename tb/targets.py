@@ -24,10 +24,7 @@ class Unbuildable(ChaosError):
 
 
 def resolve(
-    targets: Sequence[Target],
-    config: Config | None = None,
-    unit: str | None = None,
-    rtl: str | Path | None = None,
+    targets: Sequence[Target], config: Config | None = None, unit: str | None = None, rtl: str | Path | None = None
 ) -> list[Spec]:
     """With no targets, chaosrtl.toml or else all built-in units. `unit` picks a project's unit or a model's
     architecture, and the files in the folder `rtl` replace the sources of the same name."""

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from ..golden.formats import bits_for
 from ..golden.jit import inline, kernel
 from .unit import Beats, Channel, Port
 
@@ -15,21 +16,7 @@ _KERNEL_BITS = 62
 def corner_values(port: Port) -> list[int]:
     """The ends of the range, and the values around zero, one and one half. Most telling first."""
     (low, high), one = port.range, 1 << port.format.frac
-    values = [
-        low,
-        high,
-        0,
-        -1,
-        1,
-        one,
-        -one,
-        low + 1,
-        high - 1,
-        one >> 1,
-        -(one >> 1),
-        high >> 1,
-        (high >> 1) + 1,
-    ]
+    values = [low, high, 0, -1, 1, one, -one, low + 1, high - 1, one >> 1, -(one >> 1), high >> 1, (high >> 1) + 1]
     return list(dict.fromkeys(value for value in values if low <= value <= high))
 
 
@@ -64,7 +51,7 @@ def random_values(port: Port, rng: np.random.Generator, rows: int) -> np.ndarray
     fmt, (low, high) = port.format, port.range
     if (low, high) == (0, 1):  # a control bit is sometimes rare and sometimes the rule
         return (rng.random(port.shape(rows)) < rng.choice([0.02, 0.1, 0.5, 0.9])).astype(np.int64)
-    needed = min(max(high, -low - 1, 1).bit_length() + fmt.signed, fmt.width)
+    needed = min(bits_for(low, high) - (not fmt.signed), fmt.width)
     values, width = np.empty((rows, port.count or 1), np.int64), min(needed, _KERNEL_BITS)
     _mix(rng.integers(2**63), width, fmt.signed, values)
     if needed > width:
@@ -92,11 +79,7 @@ def _splitmix(counter: int) -> int:
 @inline
 def _mixed(noise: int, style: int, width: int, signed: bool) -> int:
     """`style` picks the kind for a whole row: 3/8 uniform, 2/8 scaled down, and 1/8 each of the rest."""
-    kind, row_shift, own_shift = (
-        style & 7,
-        ((style >> 8 & 0xFFFF) * width) >> 16,
-        ((noise & 0xFF) * width) >> 8,
-    )
+    kind, row_shift, own_shift = (style & 7, ((style >> 8 & 0xFFFF) * width) >> 16, ((noise & 0xFF) * width) >> 8)
     sign = (1 << (width - 1)) if signed else 0
     value = ((noise >> (64 - width)) & ((1 << width) - 1)) - sign
     extreme = (((1 << width) - 1) * (noise >> 1 & 1) ^ (noise >> 2 & noise & 1)) - sign

@@ -6,10 +6,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from ..golden.cache import cached
 from ..golden.errors import ChaosError
 from ..golden.files import digest
 from ..rtl.parameters import literal
-from .cache import cached
 from .design import Design
 from .process import CompileError, first_error, run
 from .toolchain import Tool
@@ -18,16 +18,7 @@ _GLUE = [Path(__file__).with_name(name) for name in ("bulk.cpp", "bulk.mk")]
 _PORT = re.compile(r"VL_(INOUT|IN|OUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 # Uninitialised registers and explicit X values are random, so that a missing reset shows.
-_FLAGS = (
-    "-Wno-fatal",
-    "-Wno-lint",
-    "-Wno-style",
-    "--no-timing",
-    "--x-assign",
-    "unique",
-    "--x-initial",
-    "unique",
-)
+_FLAGS = ("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--x-assign", "unique", "--x-initial", "unique")
 _BUILD_SECONDS = 3600
 
 
@@ -37,10 +28,7 @@ def flags(design: Design) -> tuple[str, ...]:
 
 def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = False) -> Path:
     """The folder with model.so and ports.json."""
-    features = [
-        *(["--trace-vcd"] if waves else []),
-        *(["--coverage-line", "--coverage-toggle"] if coverage else []),
-    ]
+    features = [*(["--trace-vcd"] if waves else []), *(["--coverage-line", "--coverage-toggle"] if coverage else [])]
     runtime_key = digest(tool.identity, features, *(path.read_bytes() for path in _GLUE))
     # Coverage points carry the paths of their sources.
     key = digest(runtime_key, flags(design), design.logic_hash(), design.sources if coverage else ())
@@ -67,18 +55,7 @@ def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = Fa
 
 def _verilate(design: Design, tool: Tool, features: list[str], work: Path) -> dict[str, tuple[str, int]]:
     command = [
-        *(
-            "verilator",
-            "--cc",
-            "-O3",
-            "--prefix",
-            "Vtop",
-            "--Mdir",
-            ".",
-            "--no-MMD",
-            "--top-module",
-            design.top,
-        ),
+        *("verilator", "--cc", "-O3", "--prefix", "Vtop", "--Mdir", ".", "--no-MMD", "--top-module", design.top),
         *("--timescale", "1ns/1ps", "--timescale-override", "/1ps", "--output-split", "0", *flags(design), *features),
         *(f"-G{name}={literal(value)}" for name, value in design.parameters.items()),
         *(f"-D{define}" for define in design.defines),

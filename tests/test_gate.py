@@ -62,6 +62,7 @@ def test_a_stale_result_never_passes(gate, tmp_path):
     assert gate(record, COST) == []
     source.write_text("after")
     assert gate(record, COST) == [("result", f"stale: {source} has changed")]
+    assert gate(SIM, COST, record.but(unit="new")) == [("result", f"stale: {source} has changed")]
     with pytest.raises(ChaosError, match="cannot become the baseline"):
         update_baseline(tmp_path / "base.json", tmp_path / "new")
 

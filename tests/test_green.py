@@ -89,11 +89,7 @@ def test_design_that_never_answers(planted):
 
 
 def test_broken_latency_promise(edited, tmp_path):
-    rtl = edited(
-        "crtl_step_control",
-        "s_ready = !busy_q && (!m_valid || m_ready)",
-        "s_ready = !busy_q && !m_valid",
-    )
+    rtl = edited("crtl_step_control", "s_ready = !busy_q && (!m_valid || m_ready)", "s_ready = !busy_q && !m_valid")
     (record,) = regress(*resolve(["tanh_horner"], rtl=rtl), sim="icarus", out=tmp_path)
     assert "every 6 clocks; the promised interval is 5" in record.message
 
@@ -136,10 +132,7 @@ def test_fewer_vectors_than_planned(monkeypatch):
     answer = Answer(planned={"random": 100}, checked={"random": 99})
     monkeypatch.setattr(simulate, "run_bench", lambda *_: (answer, {}))
     record = simulate.simulate(Job(spec=resolve(["dot"], SMALL)[0], tests=("random",))).record
-    assert (record.status, record.message) == (
-        "error",
-        "incomplete run: 99 of 100 planned vectors were checked",
-    )
+    assert (record.status, record.message) == ("error", "incomplete run: 99 of 100 planned vectors were checked")
 
 
 def test_filter_that_matches_nothing(tmp_path):
@@ -160,8 +153,7 @@ def test_missing_tool(cli, tmp_path):
     done = cli("regress", "tanh", env={"PATH": "", "CHAOSRTL_CACHE": str(tmp_path), "CHAOSRTL_NO_DOWNLOAD": "1"})
     assert done.returncode == 2
     assert re.fullmatch(
-        r"error: \w+ is missing \(not on PATH\), and CHAOSRTL_NO_DOWNLOAD forbids downloading it\n",
-        done.stderr,
+        r"error: \w+ is missing \(not on PATH\), and CHAOSRTL_NO_DOWNLOAD forbids downloading it\n", done.stderr
     )
 
 

@@ -13,6 +13,7 @@ from chaosrtl.golden import (
     EsnSettings,
     Format,
     GruSettings,
+    Model,
     Precision,
     Task,
     fixed_gru,
@@ -25,7 +26,7 @@ from chaosrtl.golden.gru_training import initial_gru
 from chaosrtl.golden.scoring import fit_linear, persistence, pooled_scores, scores
 from chaosrtl.golden.trials import Trial, baselines
 from chaosrtl.reports.study import Run, summarise
-from chaosrtl.tb import study
+from chaosrtl.tb import export, regress, study
 
 SMALL = {"models": ["esn"], "esn": EsnSettings(neurons=20), "initialisers": ["lorenz", "he"]}
 
@@ -140,3 +141,24 @@ def test_benchmark_splits_and_baselines_are_the_customary_ones(shared):
     assert ett.count("test") == 2785 * 7
     assert exchange.score("test", persistence)["mse"] == pytest.approx(0.081, abs=5e-4)
     assert ett.score("test", fit_linear(ett.chunks("training")))["mse"] < 0.39
+
+
+def test_a_gru_model_is_the_oracle_of_a_project(tmp_path):
+    task, settings = Task.of("x", load_task("lorenz").values[:200]), GruSettings(3, 1, initialiser="xavier")
+    Model("gru", initial_gru(settings).arrays() | task.arrays() | {"window": np.array(10)}).save(tmp_path / "net.npz")
+    export(tmp_path / "net.npz", out=tmp_path)
+    (tmp_path / "chaosrtl.toml").write_text("""
+        [unit.net_top]
+        sources = ["rtl/*.v"]
+        images = ["weights.hex", "tanh.hex"]
+        clock = "clk"
+        reset = "rst"
+        ties = { s_clear = 0 }
+        handshake = { kind = "stream", in_valid = "s_valid", in_ready = "s_ready", out_valid = "m_valid", out_ready = "m_ready" }
+        inputs.s_data = "Q3.16"
+        outputs.m_data = "Q3.16"
+        model = "net.npz"
+    """)  # noqa: E501
+    (record,) = regress(tmp_path, sim="verilator", vectors=500, out=tmp_path)
+    assert (record.status, record.message) == ("passed", "")
+    assert record.max_error < 2e-4

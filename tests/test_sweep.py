@@ -33,18 +33,11 @@ def test_esn_error_halves_with_each_bit_unless_the_polynomial_limits_it(tmp_path
 def test_recommendation_for_sp500(shared, tmp_path):
     train_esn(load_task(shared / "series/investing-sp500/S&P 500 Historical Data.csv")).save(tmp_path / "sp.npz")
     result = sweep(tmp_path / "sp.npz", max_error=1e-3, rtl=False, out=tmp_path)
-    best, errors = (
-        result.recommended,
-        {r.frac_bits: r.max_error for r in result.results if r.command == "sweep"},
-    )
+    best, errors = (result.recommended, {r.frac_bits: r.max_error for r in result.results if r.command == "sweep"})
     assert errors[best["uniform"]["frac_bits"]] <= 1e-3 < errors[best["uniform"]["frac_bits"] - 1]
     assert best["stored_bits"] < best["uniform"]["stored_bits"]
     (record,) = regress(best["model"], sim="verilator", only=["data"], out=tmp_path)
-    assert (record.status, record.max_error, record.stored_bits) == (
-        "passed",
-        best["max_error"],
-        best["stored_bits"],
-    )
+    assert (record.status, record.max_error, record.stored_bits) == ("passed", best["max_error"], best["stored_bits"])
     assert record.max_error <= 1e-3
 
 

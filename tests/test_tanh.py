@@ -63,11 +63,7 @@ def test_equals_a_plain_horner_and_keeps_its_bounds(data, int_bits, frac, publis
     source, out_frac = Format(int_bits + frac, frac), max(frac + data.draw(st.integers(-3, 2)), 1)
     forced = data.draw(st.sampled_from([{}, {"out": Format(1 + out_frac, out_frac)}]))
     precision = Precision(Format(3 + out_frac, out_frac), rounding, overflow, forced)
-    tanh, oracle, probe = (
-        fixed_tanh(precision, source, published=published),
-        Datapath(rounding, overflow),
-        Probe(),
-    )
+    tanh, oracle, probe = (fixed_tanh(precision, source, published=published), Datapath(rounding, overflow), Probe())
     x = data.draw(vectors(source, 4)) + np.random.default_rng(frac).choice(inputs(tanh), 100).tolist()
     assert tanh(np.array(x), probe).tolist() == [oracle.tanh(tanh, v) for v in x]
     assert probe.tallies == oracle.tallies

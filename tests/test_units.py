@@ -20,28 +20,14 @@ CASES = [
     ("tanh", {"format": "Q1.7", "rounding": "half_even", "formats": {"out": "Q2.9"}}),
     ("tanh", {"format": "Q6.30", "rounding": "toward_zero"}),
     ("tanh_horner", {"format": "Q4.5", "rounding": "floor", "overflow": "wrap"}),
-    (
-        "dot",
-        {
-            "format": "Q4.60",
-            "formats": {"out": "Q4.50"},
-            "parameters": {"length": 5},
-            "rounding": "half_even",
-        },
-    ),
+    ("dot", {"format": "Q4.60", "formats": {"out": "Q4.50"}, "parameters": {"length": 5}, "rounding": "half_even"}),
     ("dot", {"format": "Q2.2", "formats": {"out": "Q2.7"}, "parameters": {"length": 1}, "overflow": "wrap"}),
     ("matvec", {"parameters": {"rows": 1, "columns": 3}, "rounding": "toward_zero"}),
     ("mlp_rossler", {"frac_bits": 12, "parameters": {"multipliers": 1, "loadable": 1}, "overflow": "wrap"}),
     ("mlp_chen", {"group_bits": {"weights": 11, "activations": 17}, "parameters": {"multipliers": 9}}),
     ("esn", {"parameters": {"neurons": 1, "loadable": 1}, "rounding": "floor"}),
     ("esn", {"parameters": {"neurons": 5, "density": 0.5, "tanh": "published"}, "format": "Q3.30"}),
-    (
-        "esn",
-        {
-            "parameters": {"neurons": 8, "loadable": 1},
-            "group_bits": {"weights": 9, "state": 18, "activations": 7},
-        },
-    ),
+    ("esn", {"parameters": {"neurons": 8, "loadable": 1}, "group_bits": {"weights": 9, "state": 18, "activations": 7}}),
 ]
 
 

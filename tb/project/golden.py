@@ -10,6 +10,7 @@ import numpy as np
 from ...golden.errors import ChaosError, unknown
 from ...golden.esn import Esn, fixed_esn
 from ...golden.fixed import requantise
+from ...golden.gru import Gru, fixed_gru
 from ...golden.linear import dot, matvec
 from ...golden.mlp import Mlp, operating_inputs
 from ...golden.mlp_fixed import fixed_mlp
@@ -86,6 +87,11 @@ def _trained(path: Path, inputs: list[Port], out: Port, p: Precision) -> Golden:
         esn = Esn.from_arrays(model.arrays)
         network = fixed_esn(esn, p, model.config.parameters.get("tanh") == "published")
         return Golden(lambda probe, u: network(u[:, 0].copy(), probe), lambda u: esn(u[:, 0]), (1, 1), stateful=True)
+    if "U1" in model.arrays:
+        gru = fixed_gru(ideal := Gru.from_arrays(model.arrays), p)
+        return Golden(lambda probe, u: gru(u.T, probe), lambda u: ideal(u.T), (1, 1), stateful=True)
+    if "W1" not in model.arrays:
+        raise ChaosError(f"{path.name} is not the model of an MLP, an ESN or a GRU")
     mlp = Mlp.from_arrays(model.arrays)
     fixed = fixed_mlp(mlp, p, operating_inputs(mlp, model.arrays))
     return Golden(lambda probe, x: fixed(x, probe), mlp, (mlp.sizes[0], mlp.sizes[-1]))

@@ -23,14 +23,7 @@ from .setup import WEIGHTS, Setup
 
 PUBLISHED = {
     "device": "Kintex UltraScale KCU105",
-    **{
-        "latency_cycles": 496,
-        "fmax_mhz": 83.5,
-        "dsps": 104,
-        "luts": 15833,
-        "registers": 4306,
-        "bram_tiles": 28.5,
-    },
+    **{"latency_cycles": 496, "fmax_mhz": 83.5, "dsps": 104, "luts": 15833, "registers": 4306, "bram_tiles": 28.5},
     **{"total_power_w": 0.677, "dynamic_power_w": 0.197, "gops": 8.517, "gops_per_w": 12.58},
 }
 _MOST_LANES, _MOST_GROUP = 16, 64
@@ -104,11 +97,7 @@ class Reservoir:
 
 def reservoir(setup: Setup) -> Reservoir:
     """The model's network, or else one for Mackey-Glass: the committed one, unless parameters ask for another."""
-    tanh, precision, arrays = (
-        setup.choice("tanh", list(TANHS)),
-        setup.precision(str(PORT_FORMAT)),
-        setup.arrays,
-    )
+    tanh, precision, arrays = (setup.choice("tanh", list(TANHS)), setup.precision(str(PORT_FORMAT)), setup.arrays)
     if arrays is None:
         arrays = load_model(WEIGHTS / "esn.npz").arrays
         settings = EsnSettings(

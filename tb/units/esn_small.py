@@ -132,10 +132,6 @@ def _sized(setup: Setup, budget: int) -> Sizing:
 _VARIANTS = Config(formats={"w_out": "Q6.5"}).over(small_esn(lanes=1, group=2)), small_esn(lanes=2, group=2, biased=1)
 UNITS = {
     "esn_small": BuiltIn(
-        "sparse ESN with a loadable program, on 26 DSPs",
-        _build,
-        variants=_VARIANTS,
-        network="esn",
-        sized=_sized,
+        "sparse ESN with a loadable program, on 26 DSPs", _build, variants=_VARIANTS, network="esn", sized=_sized
     )
 }

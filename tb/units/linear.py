@@ -37,13 +37,7 @@ def _dot(setup: Setup) -> Unit:
         beats = {"s_a": quantise(x, a.format, probe, "a"), "s_b": quantise(y, b.format, probe, "b")}
         return Workload(beats, lambda _: {"m_data": (x * y).sum(axis=1)})
 
-    widths = {
-        "N": length,
-        "A_W": a.format.width,
-        "B_W": b.format.width,
-        "OUT_W": out.format.width,
-        "SHIFT": q.shift,
-    }
+    widths = {"N": length, "A_W": a.format.width, "B_W": b.format.width, "OUT_W": out.format.width, "SHIFT": q.shift}
     return Unit(
         name="dot",
         design=Design("crtl_dot", sources("crtl_dot"), widths | rounding_parameters(precision)),
@@ -92,10 +86,7 @@ def _matvec(setup: Setup) -> Unit:
     return Unit(
         name="matvec",
         design=Design(
-            "crtl_matvec",
-            sources("crtl_matvec"),
-            parameters,
-            {"weights.hex": memory_image(words, w.format.width)},
+            "crtl_matvec", sources("crtl_matvec"), parameters, {"weights.hex": memory_image(words, w.format.width)}
         ),
         **weight_port(Channel.stream("s", Port("s_data", source.format, columns)), words, w.format, bool(loadable)),
         output=Channel.stream("m", Port("m_data", out.format, rows)),

@@ -9,7 +9,7 @@ import numpy as np
 from ...golden.activations import ACTIVATIONS
 from ...golden.config import Config
 from ...golden.errors import ChaosError
-from ...golden.formats import Format, Rounding, index_format
+from ...golden.formats import Format, Rounding, bits_for, index_format
 from ...golden.linear import sum_bits
 from ...golden.mlp_fixed import FixedMlp
 from ...golden.rounding import Probe
@@ -17,7 +17,6 @@ from ...reports.records import Scalar
 from ...rtl.parameters import (
     Bits,
     Parameter,
-    bits_for,
     dsp_count,
     format_parameters,
     memory_image,
@@ -144,10 +143,7 @@ def _build(setup: Setup) -> Unit:
     }
     if uses_tanh:
         tanh_parameters, table = tanh_design(fixed.tanh)
-        parameters, images = (
-            parameters | tanh_parameters | format_parameters(PRE=fixed.tanh.source),
-            images | table,
-        )
+        parameters, images = (parameters | tanh_parameters | format_parameters(PRE=fixed.tanh.source), images | table)
     return Unit(
         name="mlp",
         design=Design("crtl_mlp", sources("crtl_mlp"), parameters, images),

@@ -59,10 +59,7 @@ class Network:
     def workload(self, rng: np.random.Generator, probe: Probe, orbits: int = 1) -> Workload:
         fmt = self.fixed.formats[0]
         if self.start is None:
-            beats = {
-                "s_data": quantise(self.samples, fmt, probe),
-                "s_feedback": np.zeros(len(self.samples), np.int64),
-            }
+            beats = {"s_data": quantise(self.samples, fmt, probe), "s_feedback": np.zeros(len(self.samples), np.int64)}
             return Workload(beats, lambda _: {"m_data": self.mlp(self.samples)})
         starts = quantise(self.samples[rng.integers(0, len(self.samples), orbits)], fmt, probe)
         first = to_real(starts, fmt)

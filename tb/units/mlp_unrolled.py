@@ -7,10 +7,10 @@ import numpy as np
 
 from ...golden.config import Config
 from ...golden.errors import ChaosError
-from ...golden.formats import Rounding
+from ...golden.formats import Rounding, bits_for
 from ...golden.rounding import Probe
 from ...rtl import mlp_unrolled
-from ...rtl.parameters import bits_for, dsp_count, tanh_design, tanh_dsps
+from ...rtl.parameters import dsp_count, tanh_design, tanh_dsps
 from ...rtl.sources import sources
 from ..design import Design
 from ..unit import Beats, Unit

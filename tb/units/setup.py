@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...golden import model_file
+from ...golden.cache import cached, code_hash
 from ...golden.config import Config
 from ...golden.errors import ChaosError, unknown
 from ...golden.files import digest
@@ -15,7 +16,6 @@ from ...golden.formats import Format, Overflow, Rounding, index_format
 from ...golden.precision import Precision
 from ...reports.records import Scalar
 from ...rtl.parameters import Bits
-from ..cache import cached, code_hash
 from ..unit import Beats, Channel, Port, Unit
 from ..values import random_values
 
@@ -113,10 +113,7 @@ def weight_port(data: Channel, words: np.ndarray, fmt: Format, loadable: bool) -
             return {"l_addr": np.arange(len(words)), "l_data": words}
         return {"l_addr": rng.permutation(len(words)), "l_data": random_values(port, rng, len(words))}
 
-    return {
-        "inputs": (data, Channel.stream("l", address, port)),
-        "loads": loads,
-    }
+    return {"inputs": (data, Channel.stream("l", address, port)), "loads": loads}
 
 
 def loaded(words: np.ndarray, beats: Beats) -> np.ndarray:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..golden.files import cache_dir, digest
+from .files import cache_dir, digest
 
 _KEEP_SECONDS = 30 * 24 * 3600
 
@@ -39,6 +39,7 @@ def _expire(parent: Path) -> None:
         try:
             if folder.is_dir() and time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
                 shutil.rmtree(folder.rename(folder.with_suffix(".expired")), ignore_errors=True)
+                folder.with_suffix(".lock").unlink(missing_ok=True)
         except OSError:
             continue  # another run expired it first
 
