@@ -6,7 +6,7 @@ Streaming takes each u from the input. Free-running takes the last y.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -51,7 +51,7 @@ class Esn:
         return cls(arrays["w_in"], arrays["w_res"], arrays["w_out"], float(arrays["leak"]), arrays.get("bias"))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: np.asarray(value) for name, value in vars(self).items() if value is not None}
+        return {name: np.asarray(value) for name, value in asdict(self).items() if value is not None}
 
     def features(self, u: np.ndarray, activation: Activation = np.tanh) -> Iterator[np.ndarray]:
         """[u, s] for each step from a cleared state, in chunks so that memory stays flat."""

@@ -28,7 +28,7 @@ def sweep_points(records: Sequence[Record]) -> list[Record]:
 
 def sweep_table(records: Sequence[Record]) -> Table:
     several = len({r.rounding for r in records if r.rounding}) > 1
-    shown = ("mse", "persistence_mse", "lyapunov", "period", "steps_with_float")
+    shown = ("mse", "persistence_mse", "forecast_error", "lyapunov", "period", "steps_with_float")
     columns: Columns = {
         "Unit": lambda r: r.unit if r.command == "sweep" else "recommended",
         "Bits": lambda r: r.frac_bits,

@@ -19,6 +19,8 @@ _PORT = re.compile(r"VL_(INOUT|IN|OUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 # Uninitialised registers and explicit X values are random, so that a missing reset shows.
 _FLAGS = ("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--x-assign", "unique", "--x-initial", "unique")
+# Of short functions: the compiler's time and memory grow with the square of a function's length.
+_ONE_FILE = ("--output-split", "0", "--output-split-cfuncs", "500")
 _BUILD_SECONDS = 3600
 
 
@@ -56,7 +58,7 @@ def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = Fa
 def _verilate(design: Design, tool: Tool, features: list[str], work: Path) -> dict[str, tuple[str, int]]:
     command = [
         *("verilator", "--cc", "-O3", "--prefix", "Vtop", "--Mdir", ".", "--no-MMD", "--top-module", design.top),
-        *("--timescale", "1ns/1ps", "--timescale-override", "/1ps", "--output-split", "0", *flags(design), *features),
+        *("--timescale", "1ns/1ps", "--timescale-override", "/1ps", *_ONE_FILE, *flags(design), *features),
         *(f"-G{name}={literal(value)}" for name, value in design.parameters.items()),
         *(f"-D{define}" for define in design.defines),
         *(part for folder in design.library_dirs for part in ("-y", str(folder))),

@@ -11,6 +11,7 @@ from chaosrtl.golden.esn_training import EsnSettings, reservoir, train_esn
 from chaosrtl.golden.forecasting import Task, load_task
 from chaosrtl.golden.formats import Format
 from chaosrtl.golden.initialisers import CHAOTIC, INITIALISERS, initial_weights
+from chaosrtl.golden.model_file import load_model
 from chaosrtl.golden.scoring import scores
 from chaosrtl.golden.systems import integrate, mackey_glass
 from chaosrtl.golden.tanh import float_published
@@ -124,3 +125,15 @@ def test_scores():
     found = scores(np.array([0.0, 2, 4]), np.array([1.0, 1, 6]))
     assert found == pytest.approx({"mse": 2, "mae": 4 / 3, "mape": 50, "r2": 0.25})
     assert scores(np.zeros(2), np.ones(2)) == {"mse": 1, "mae": 1, "mape": None, "r2": None}
+
+
+def test_a_large_sparse_reservoir_saves_and_scores_as_a_dense_one(tmp_path):
+    task = Task.of("x", load_task("mackey_glass").values[:200])
+    train_esn(task, EsnSettings(neurons=300)).save(tmp_path / "large.npz")
+    model = load_model(tmp_path / "large.npz")
+    assert set(model.arrays) == {"w_in", "w_res", "w_out", "leak", *task.arrays()}
+    p, state, outputs = model.arrays, np.zeros(300), []
+    for u in task.scaled:
+        state += p["leak"] * (np.tanh(p["w_in"] * u + p["w_res"] @ state) - state)
+        outputs.append(p["w_out"] @ np.r_[u, state])
+    assert task.score(np.array(outputs)) == pytest.approx(model.info["metrics"])
