@@ -13,7 +13,7 @@ from .model_file import Model
 from .panel import Panel
 from .phase_space import Embedding, choose_embedding
 from .scoring import fit_linear, persistence
-from .torch_tools import array, descend, device, require_torch, tensor, trainable
+from .torch_tools import DIVERGED, array, descend, device, require_torch, tensor, trainable
 
 _RANK, _MOST_MODES = 16, 16
 _MOST_MEMORY = 2**20  # values for each window: tokens x features x states
@@ -108,6 +108,8 @@ def train_attraos(
                 descend(optimiser, forecast(weights, windows) - tensor(targets))
             optimiser.param_groups[0]["lr"] /= 2
             history.append(score("validation", weights)["mse"])
+            if not np.isfinite(history[-1]):
+                raise ChaosError(DIVERGED)
             say(f"Learning rate {rate:g}, epoch {len(history)}: validation MSE {history[-1]:.4f}")
             if history[-1] < best["validation_mse"]:
                 best = {"validation_mse": history[-1], "learning_rate": rate, "epoch": len(history)}

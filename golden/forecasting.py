@@ -94,6 +94,8 @@ def load_task(
     """A series file, from the day `start` to the day `end`, or the x coordinate of a chaotic system by name."""
     name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
     if is_system(source):
+        if start or end:
+            raise ChaosError(f"{name} is a system, and has no dates for --from and --to to choose by")
         x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
         return Task.of(name, x[_TRANSIENT:])
     from .series import read_series

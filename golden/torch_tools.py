@@ -7,6 +7,8 @@ import numpy as np
 
 from .errors import ChaosError
 
+DIVERGED = "the training diverged; lower --learning-rate"
+
 
 def require_torch(purpose: str) -> None:
     if not find_spec("torch"):
@@ -37,7 +39,7 @@ def descend(optimiser: Any, error: Any) -> None:
     """One step on the mean square of `error`."""
     loss = error.square().mean()
     if not loss.isfinite():
-        raise ChaosError("the training diverged; lower --learning-rate")
+        raise ChaosError(DIVERGED)
     optimiser.zero_grad()
     loss.backward()
     optimiser.step()

@@ -69,11 +69,15 @@ def _serve(sealed: bytes) -> bytes:
     """On a worker."""
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
+
+    def unwanted() -> bool:
+        return task.state == "cancelled" or worker.status in (distributed.Status.closing, distributed.Status.closed)
+
     with tempfile.TemporaryDirectory(prefix="chaosrtl-", dir=worker.local_directory) as name:
         (Path(name) / PARCEL_FILE).write_bytes(sealed)
         env = os.environ | process.ONE_THREAD | {"TMPDIR": name}
         _, log = process.run(
-            process.python("parcel"), Path(name), env, float("inf"), unwanted=lambda: task.state == "cancelled"
+            process.python("parcel"), Path(name), env, float("inf"), unwanted=unwanted
         )
         if not (Path(name) / REPLY_FILE).exists():
             raise ChaosError(f"a job crashed on the worker {worker.name}: {process.first_error(log)}")
