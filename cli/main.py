@@ -1,7 +1,5 @@
 """The `chaosrtl` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
-import atexit
-import gc
 import json
 import os
 import signal
@@ -53,7 +51,6 @@ app.add_typer(train.app, name="train")
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # the process is ending, so its objects need no collecting
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()

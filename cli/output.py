@@ -1,5 +1,6 @@
 """How commands end: a JSON document or tables, and an exit status."""
 
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -50,4 +51,5 @@ def finish(
         show_outcome(records)
     if problem:
         say(f"error: {problem}")
+    gc.freeze()  # or the exit spends a third of a second collecting numba's objects
     raise typer.Exit(1 if problem else exit_status(records))

@@ -36,7 +36,9 @@ def deliver(model: "Model", output: Path, as_json: bool) -> None:
     facts = {name: value for name, value in info["metrics"].items() if name not in names}
     tables = (
         Table.of("Scores", rows, columns),
-        pairs_table("Model", facts | info.get("chosen", {}) | {"format": described, "file": output}),
+        pairs_table(
+            "Model", facts | info.get("chosen", {}) | ({"format": described} if described else {}) | {"file": output}
+        ),
     )
     show({"model": str(output), "format": described, **info}, as_json, *tables)
 
@@ -152,7 +154,7 @@ def attraos(
     window: Annotated[int, Option(help="Rows of input.")] = 96,
     horizon: Annotated[int, Option(help="Rows to forecast.")] = 96,
     split: Annotated[
-        str | None, Option(metavar="A/B/C", help="Shares or rows. Default: 70/10/20, or 12/4/4 months for ETT.")
+        str | None, Option(metavar="A/B/C", help="Percent, or rows. Default: 70/10/20, and for ETTh 8640/2880/2880.")
     ] = None,
     delay: Annotated[int | None, Option(help="Default: chosen from the data. 12 is published.")] = None,
     dimension: Annotated[int | None, Option(help="Default: chosen from the data. 4 is published.")] = None,

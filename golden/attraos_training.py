@@ -40,7 +40,8 @@ class AttraosSettings:
 
 
 def embedding_of(panel: Panel, settings: AttraosSettings) -> Embedding:
-    return choose_embedding(panel.scaled[: panel.rows[0]], panel.window, settings.delay, settings.dimension)
+    training, name = panel.scaled[: panel.rows[0]], f"the training part of {panel.name}"
+    return choose_embedding(training, panel.window, settings.delay, settings.dimension, name)
 
 
 def initial_arrays(
@@ -81,6 +82,8 @@ def train_attraos(
     shape = {"delay": embedding.delay, "dimension": embedding.dimension, "patch": settings.patch}
     if (memory := panel.window * embedding.dimension * settings.states) > _MOST_MEMORY:
         raise ChaosError(f"window x dimension x states is {memory:,}, and the limit is {_MOST_MEMORY:,}")
+    for note in panel.notes:
+        say(note)
     say(f"Delay {embedding.delay}, dimension {embedding.dimension}; training on the {device().upper()}")
 
     def forecast(weights: dict[str, Any], windows: np.ndarray) -> Any:
@@ -120,6 +123,7 @@ def train_attraos(
     info = {
         "settings": asdict(settings) | {"window": panel.window, "horizon": panel.horizon},
         "chosen": best | shape | {"channels": panel.values.shape[1], "split": "/".join(map(str, panel.rows))},
+        "notes": list(panel.notes),
         "metrics": score("test", trainable(arrays)),
         "baseline": panel.score("test", persistence),
         "others": {"linear": panel.score("test", fit_linear(panel.chunks("training")))},

@@ -92,25 +92,38 @@ def load_task(
     end: str | None = None,
 ) -> Task:
     """A series file, from the day `start` to the day `end`, or the x coordinate of a chaotic system by name."""
-    name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
-    if is_system(source):
-        if start or end:
-            raise ChaosError(f"{name} is a system, and has no dates for --from and --to to choose by")
-        x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
-        return Task.of(name, x[_TRANSIENT:])
-    from .series import read_series
-
-    series = read_series(Path(source), column, date_order, decimal)
+    name, values, dates = load_values(source, column, date_order, decimal)
     if not (start or end):
-        return Task.of(series.name, series.values)
-    if series.dates is None:
+        return Task.of(name, values)
+    if dates is None:
         raise ChaosError(f"{source} has no dates for --from and --to to choose by")
     try:
         first, last = (np.datetime64(date.fromisoformat(day)) for day in (start or "0001-01-01", end or "9999-12-31"))
     except ValueError as error:
         raise ChaosError(f"--from and --to take a day like 2021-01-04: {error}") from None
-    days = series.dates.astype("datetime64[D]")
-    return Task.of(series.name, series.values[(first <= days) & (days <= last)])
+    days = dates.astype("datetime64[D]")
+    if len(values := values[(first <= days) & (days <= last)]) < MIN_ROWS:
+        raise ChaosError(
+            f"--from and --to leave {len(values)} rows of {name}, which runs from {days[0]} to {days[-1]}; "
+            f"training needs {MIN_ROWS}"
+        )
+    return Task.of(name, values)
+
+
+def load_values(
+    source: str | Path, column: str | None = None, date_order: str | None = None, decimal: str | None = None
+) -> tuple[str, np.ndarray, np.ndarray | None]:
+    """The name, the values and the dates of a file's column or of a system."""
+    if is_system(source):
+        name, rows = system_name(str(source)), _SYSTEM_ROWS + _TRANSIENT
+        if column not in (None, "x"):
+            raise ChaosError(f"{name} is a system, of which x is taken; --column is for files")
+        x = mackey_glass(rows) if name == "mackey_glass" else integrate(FLOWS[name], (1, 1, 1), 0.005, rows, 4)[:, 0]
+        return name, x[_TRANSIENT:], None
+    from .series import read_series
+
+    series = read_series(Path(source), column, date_order, decimal)
+    return series.name, series.values, series.dates
 
 
 def port_format(*signals: np.ndarray) -> Format:

@@ -1,15 +1,19 @@
 """Many channels forecast far ahead: the split, the scaling, and the windows of each part."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .errors import ChaosError
-from .forecasting import is_system, load_task
+from .forecasting import is_system, load_values
 from .scoring import Scores, pooled_scores
+
+if TYPE_CHECKING:
+    from .series import Series
 
 PARTS = ("training", "validation", "test")
 _SHARES = (70, 10, 20)
@@ -27,6 +31,7 @@ class Panel:
     rows: tuple[int, ...]  # of each part, in time order
     window: int = 96
     horizon: int = 96
+    notes: tuple[str, ...] = ()  # on how its file was read
 
     def __post_init__(self) -> None:
         if min(self.window, self.horizon) < 1:
@@ -37,7 +42,8 @@ class Panel:
             if rows < least:
                 raise ChaosError(
                     f"the {part} part of {self.name} has {rows:,} rows, and a window of {self.window} with a horizon "
-                    f"of {self.horizon} needs {least}; shorten them or change --split"
+                    f"of {self.horizon} needs {least}; shorten them, or change --split: shares that add up to 100, "
+                    "or else rows"
                 )
 
     @cached_property
@@ -67,21 +73,22 @@ class Panel:
         return np.lib.stride_tricks.sliding_window_view(self.scaled[start:end], self.window + self.horizon, axis=0)
 
 
-def _channels(
-    source: str | Path, columns: Sequence[str] = (), date_order: str | None = None, decimal: str | None = None
-) -> tuple[str, np.ndarray, tuple[int, ...] | None]:
-    """The name and values of these columns, or of every numeric one, and the customary split where there is one."""
-    if is_system(source):
-        task = load_task(source)
-        return task.name, task.values[:, None], None
-    from .series import read_channels
+def _customary_split(channels: "list[Series]") -> tuple[int, ...] | None:
+    dates = channels[0].dates
+    if dates is None or len(dates) < 2 or not {str(series.column).lower() for series in channels} <= _ETT_COLUMNS:
+        return None
+    rows = tuple(int(np.timedelta64(days, "D") / np.median(np.diff(dates))) for days in _ETT_DAYS)
+    return rows if sum(rows) <= len(dates) else None
 
-    read = read_channels(source, date_order, decimal, columns)
-    dates, custom = read[0].dates, None
-    if dates is not None and len(dates) > 1 and {str(series.column).lower() for series in read} <= _ETT_COLUMNS:
-        custom = tuple(int(np.timedelta64(days, "D") / np.median(np.diff(dates))) for days in _ETT_DAYS)
-    values = np.column_stack([series.values for series in read])
-    return read[0].name, values, custom if custom and sum(custom) <= len(values) else None
+
+def _notes(channels: "list[Series]", training_rows: int) -> Iterator[str]:
+    names = [series.column or f"column {series.column_index}" for series in channels]
+    yield f"Channels (--column picks some): {', '.join(names[:20])}{', ...' * (len(names) > 20)}"
+    for name, series in zip(names, channels, strict=True):
+        if series.missing_rows:
+            yield f"{name} lacks {series.missing_rows:,} of its {len(series.values):,} values, which were filled in"
+        if not np.ptp(series.values[:training_rows]):
+            yield f"{name} is constant in the training part, so it stays unscaled and can dominate the scores"
 
 
 def load_panel(
@@ -94,7 +101,15 @@ def load_panel(
     decimal: str | None = None,
 ) -> Panel:
     """`split` is three shares that add up to 1 or 100, or else three counts of rows."""
-    name, values, custom = _channels(source, columns, date_order, decimal)
+    if is_system(source):
+        name, x, _ = load_values(source, *columns[:1])
+        values, channels = x[:, None], []
+    else:
+        from .series import read_channels
+
+        channels = read_channels(source, date_order, decimal, columns)
+        name, values = channels[0].name, np.column_stack([series.values for series in channels])
+    custom = _customary_split(channels) if channels else None
     parts = np.array(split or custom or _SHARES, float)
     if len(parts) != 3 or not (np.isfinite(parts) & (parts > 0)).all():
         raise ChaosError("a split is three numbers above 0: training, validation and test")
@@ -103,4 +118,5 @@ def load_panel(
         parts = np.array([training, len(values) - training - test, test])
     if (parts % 1).any():
         raise ChaosError("the shares of a split must add up to 1 or to 100")
-    return Panel(name, values, tuple(map(int, parts)), window, horizon)
+    panel = Panel(name, values, tuple(map(int, parts)), window, horizon)
+    return replace(panel, notes=tuple(_notes(channels, panel.rows[0]))) if channels else panel

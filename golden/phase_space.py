@@ -21,6 +21,7 @@ class Embedding:
     dimension: int
     information: np.ndarray  # bits that x[t] and x[t - delay] share, for delays from 0
     false_neighbours: np.ndarray  # their share, for dimensions from 1
+    at_minimum: bool  # whether the delay is the first minimum of the information
 
 
 def embed(x: np.ndarray, delay: int, dimension: int) -> np.ndarray:
@@ -31,7 +32,11 @@ def embed(x: np.ndarray, delay: int, dimension: int) -> np.ndarray:
 
 
 def choose_embedding(
-    values: np.ndarray, span: int = 200, delay: int | None = None, dimension: int | None = None
+    values: np.ndarray,
+    span: int = 200,
+    delay: int | None = None,
+    dimension: int | None = None,
+    name: str = "the series",
 ) -> Embedding:
     """For a series, or one in each column. A point reaches back less than `span` rows. A given value is kept.
 
@@ -40,22 +45,22 @@ def choose_embedding(
     """
     columns = [x for x in np.reshape(values, (len(values), -1))[-_MOST_ROWS:].T if np.ptp(x)]
     if not columns or len(values) < 50:
-        raise ChaosError("a phase space needs a series of at least 50 rows that is not constant")
-    if min(delay or 1, dimension or 1) < 1 or 0 in (delay, dimension):
+        raise ChaosError(f"{name} is constant or has under 50 rows, so it has no phase space to reconstruct")
+    if any(given is not None and given < 1 for given in (delay, dimension)):
         raise ChaosError("the delay and the dimension must be at least 1")
     span = min(span, len(values) // 2)
     if ((dimension or 2) - 1) * (delay or 1) >= span and dimension != 1:
-        raise ChaosError(f"(dimension - 1) x delay must be under {span} rows here")
+        raise ChaosError(f"(dimension - 1) x delay must be under {span} rows: the window, or half of {name}")
     columns = [(x - x.mean()) / x.std() for x in columns[:: -(-len(columns) // _MOST_CHANNELS)]]
     longest = max((span - 1) // max((dimension or 5) - 1, 1), 1)
     information = np.mean([[_information(x, lag) for lag in range(longest + 2)] for x in columns], axis=0)
     # Three further delays must confirm a minimum, so that the noise of the histogram does not make one.
-    minima = (lag for lag in range(1, longest + 1) if information[lag] <= information[lag : lag + 4].min())
-    delay = delay or next(minima, longest)
+    minima = [lag for lag in range(1, longest + 1) if information[lag] <= information[lag : lag + 4].min()]
+    delay = delay or [*minima, longest][0]
     most = min((span - 1) // delay + 1, _MOST_DIMENSIONS, len(columns[0]) // (2 * delay))
     false = np.mean([[_false_share(x, delay, d) for d in range(1, max(most, 1) + 1)] for x in columns], axis=0)
     enough = (false < _FEW) | (false - np.r_[false[1:], 1] < _FEW)
-    return Embedding(delay, dimension or int(enough.argmax()) + 1, information, false)
+    return Embedding(delay, dimension or int(enough.argmax()) + 1, information, false, delay in minima[:1])
 
 
 def _information(x: np.ndarray, lag: int) -> float:

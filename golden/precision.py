@@ -89,7 +89,7 @@ class Precision:
     def shared(self, name: str, owner: Node) -> Format:
         """The format of `owner`, for a node that the hardware keeps in the same place."""
         if self.forced.get(name, owner.format) != owner.format:
-            raise ChaosError(f"'{name}' has the format of '{owner.name}', so force that one or both")
+            raise ChaosError(f"'{name}' has the format of '{owner.name}', so force '{owner.name}' alone")
         return owner.format
 
     def tensor(self, name: str, values: np.ndarray, group: str = "weights") -> tuple[Node, np.ndarray]:

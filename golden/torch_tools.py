@@ -1,5 +1,6 @@
 """PyTorch, which only training needs."""
 
+import os
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,12 +8,15 @@ import numpy as np
 
 from .errors import ChaosError
 
+_MOST_LOSS = 1e8  # on data that is scaled to about 1
 DIVERGED = "the training diverged; lower --learning-rate"
 
 
 def require_torch(purpose: str) -> None:
     if not find_spec("torch"):
         raise ChaosError(f"{purpose} needs PyTorch; install it with `pip install torch`, or our extra `.[torch]`")
+    # Threads that spin between these small operations make training 20 times slower once a core is busy.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def device() -> str:
@@ -38,7 +42,7 @@ def array(values: Any) -> np.ndarray:
 def descend(optimiser: Any, error: Any) -> None:
     """One step on the mean square of `error`."""
     loss = error.square().mean()
-    if not loss.isfinite():
+    if not loss < _MOST_LOSS:
         raise ChaosError(DIVERGED)
     optimiser.zero_grad()
     loss.backward()

@@ -1,5 +1,6 @@
 """The statistics of the forecasting study, and its tables."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -63,13 +64,20 @@ def summarise(
             chaotic, standard = ([r.mse for r in own if (r.initialiser in CHAOTIC) == kind] for kind in (True, False))
             if chaotic and standard:
                 medians = {"chaotic_mse": float(np.median(chaotic)), "standard_mse": float(np.median(standard))}
-                study.tests.append(where | medians | {"p_value": float(mannwhitneyu(chaotic, standard).pvalue)})
+                study.tests.append(
+                    where
+                    | medians
+                    | {"chaotic_runs": len(chaotic), "standard_runs": len(standard)}
+                    | {"p_value": float(mannwhitneyu(chaotic, standard).pvalue)}
+                )
     # Holm's correction, since a study makes many such tests.
     adjusted = 0.0
     for rank, test in enumerate(sorted(study.tests, key=lambda test: test["p_value"])):
         test["p_holm"] = adjusted = max(adjusted, min(test["p_value"] * (len(study.tests) - rank), 1.0))
         lower = "chaotic" if test["chaotic_mse"] < test["standard_mse"] else "standard"
-        test["better"] = lower if adjusted < 0.05 else "neither"
+        # The smallest p that so few runs can give, when the two groups do not overlap.
+        least = 2 / math.comb(test["chaotic_runs"] + test["standard_runs"], test["standard_runs"])
+        test["better"] = lower if adjusted < 0.05 else "neither" if least < 0.05 else "too few runs"
     return study
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,7 @@ from .toolchain import find_tool
 
 J = TypeVar("J")
 R = TypeVar("R")
+_LOG_SECONDS = 30  # between lines of progress, where there is no terminal for the bar
 _MOST_IN_FLIGHT = 512  # on a cluster
 
 
@@ -64,9 +66,13 @@ class Workers:
             executor, call = self._start(work, stack)
             task = stack.enter_context(bar).add_task(title, total=len(jobs))
             futures = {executor.submit(call, job): job for job in jobs}
+            logged = time.monotonic()
             for future in as_completed(futures):
                 done(futures.pop(future), future.result())
                 bar.advance(task)
+                if bar.disable and time.monotonic() - logged > _LOG_SECONDS:
+                    print(f"{title}: {len(jobs) - len(futures)} of {len(jobs)} done", file=sys.stderr)
+                    logged = time.monotonic()
 
     def records(
         self,

@@ -85,7 +85,9 @@ def sweep(
     if max_error is not None and not 0 < max_error < float("inf"):
         raise ChaosError(f"--max-error must be above 0, not {max_error}")
     if max_error is not None and (len(specs) > 1 or len(roundings) > 1):
-        raise ChaosError("--max-error takes one unit and one rounding mode at a time")
+        raise ChaosError(
+            "--max-error takes one unit and one rounding mode at a time; --unit picks one of a file's units"
+        )
     simulator = MODEL if not rtl else simulators(sim)[0] if sim else ""
     family = family and families(family)[0]
     for spec in specs:

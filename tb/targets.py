@@ -73,7 +73,18 @@ def _specs(target: Target, unit: str | None) -> list[Spec]:
     # The suffix keeps a user's esn.npz apart from the built-in esn.
     name = path.name if path.stem in built_in_units() else path.stem
     units = [unit] if unit else model.unit.split(",")
+    if unit and unit not in (able := _able_to_run(model.unit.split(",")[0])):
+        raise ChaosError(f"{path.name} does not run on '{unit}'; --unit can be {', '.join(able)}")
     return [Spec(name=f"{name}.{u}" if unit or units[1:] else name, unit=u, file=str(path.resolve())) for u in units]
+
+
+def _able_to_run(own: str) -> list[str]:
+    kind = built_in(own).runs or built_in(own).network
+    return [
+        name
+        for name, entry in built_in_units().items()
+        if name == own or (kind and kind in (entry.runs, entry.network))
+    ]
 
 
 def built_in(name: str) -> BuiltIn:
@@ -87,7 +98,9 @@ def as_model(spec: Spec) -> Model:
     if not spec.file or spec.is_project:
         return Model(spec.unit, config=spec.config, info={"project": spec.file} if spec.file else {})
     model = load_model(spec.file)
-    return replace(model, unit=spec.unit, config=spec.config.over(model.config))
+    # A model without weights stands for its own unit's network, whichever unit it is moved to.
+    own = Config(parameters=dict(built_in(model.unit).defaults if spec.unit != model.unit and not model.arrays else {}))
+    return replace(model, unit=spec.unit, config=spec.config.over(model.config.over(own)))
 
 
 def small(spec: Spec) -> Spec:

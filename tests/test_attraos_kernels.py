@@ -170,6 +170,8 @@ def test_a_model_runs_its_activations_through_both_kernels(attraos, tmp_path):
     for record in records:
         assert 0 < record.metrics["forecast_error"] < 2e-3
         assert record.metrics["mse"] == pytest.approx(record.metrics["float_mse"], rel=1e-3)
+    with pytest.raises(ChaosError, match="--unit can be diag_mul, scan"):
+        regress(attraos, unit="tanh", out=tmp_path)
     with pytest.raises(ChaosError, match="form=parallel"):
         regress(attraos, unit="scan", config=Config(parameters={"form": "serial"}), out=tmp_path)
 

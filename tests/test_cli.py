@@ -1,9 +1,13 @@
 """The command as users call it: real data, bad input, and the files that a run leaves."""
 
 import json
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from chaosrtl.golden import Model
+from chaosrtl.tb.targets import resolve, setup_of
 
 SP500 = "series/investing-sp500/S&P 500 Historical Data.csv"
 
@@ -71,3 +75,14 @@ def test_plugin_under_xdist(pytester):
     result.assert_outcomes(passed=2, failed=1)
     result.stdout.fnmatch_lines(["*node 'out' overflowed*"])
     assert len(json.loads((pytester.path / "chaosrtl-out" / "results.json").read_text())["results"]) == 3
+
+
+def test_init_prints_nothing_but_its_message(cli):
+    done = cli("init", Path(__file__).parent.parent / "examples/stream_mac/mac.v")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_saved_formats_keep_their_network_on_another_unit(tmp_path):
+    Model("mlp_rossler").save(tmp_path / "saved.npz")
+    (spec,) = resolve([tmp_path / "saved.npz"], unit="mlp_unrolled")
+    assert setup_of(spec).config.parameters == {"system": "rossler"}

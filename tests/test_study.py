@@ -116,6 +116,8 @@ def test_days_choose_the_rows(tmp_path):
     days = np.datetime64("2020-01-01") + np.arange(300)
     (file := tmp_path / "p.csv").write_text("Date,Close\n" + "".join(f"{day},{n}\n" for n, day in enumerate(days)))
     assert load_task(file, start="2020-01-11", end="2020-07-01").values[[0, -1]].tolist() == [10, 182]
+    with pytest.raises(ChaosError, match="runs from 2020-01-01 to 2020-10-26"):
+        load_task(file, start="2030-01-01")
     with pytest.raises(ChaosError, match="2021-01-04"):
         load_task(file, start="1/11/2020")
 
@@ -130,6 +132,7 @@ def test_panel_parts_do_not_overlap(tmp_path):
         assert np.allclose(np.diff(rows), 1)
         assert np.allclose([rows[0, 8], rows[-1, -1]], [first, last])
     assert not panel.scaled[:, 1].any()
+    assert panel.notes[1].startswith("column 1 is constant")
     assert load_panel(file, window=8, horizon=4, split=(0.5, 0.25, 0.25)).rows == (100, 50, 50)
     with pytest.raises(ChaosError, match=r"training part of p\.txt has 140 rows"):
         load_panel(file)

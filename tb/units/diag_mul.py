@@ -71,6 +71,8 @@ def _build(setup: Setup) -> Unit:
 
 _SMALL = tuple(
     Config(format="Q2.4", rounding=Rounding.HALF_EVEN, parameters={"columns": 2, "activation": name})
-    for name in ("relu", "tanh")
+    for name in ACTIVATIONS
 )
-UNITS = {"diag_mul": BuiltIn("diagonal matrix times a matrix, a row of 16 a clock", _build, variants=_SMALL)}
+UNITS = {
+    "diag_mul": BuiltIn("diagonal matrix times a matrix, a row of 16 a clock", _build, variants=_SMALL, runs="attraos")
+}

@@ -97,4 +97,8 @@ def _build(setup: Setup) -> Unit:
 _SMALL = Config(
     format="Q2.5", formats={"pre": "Q3.5", "state": "Q1.5"}, parameters={"hidden": 2, "layers": 2, "loadable": 1}
 )
-UNITS = {"gru": BuiltIn("two layers of 64 gated recurrent units on one shared dot product", _build, variants=(_SMALL,))}
+UNITS = {
+    "gru": BuiltIn(
+        "two layers of 64 gated recurrent units on one shared dot product", _build, variants=(_SMALL,), runs="gru"
+    )
+}

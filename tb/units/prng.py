@@ -78,5 +78,6 @@ UNITS = {
         "random bytes from an MLP oscillator, 24 bits a step",
         _build,
         variants=(_SMALL, Config(parameters={"core": "unrolled"}).over(_SMALL)),
+        runs="mlp",
     )
 }

@@ -133,5 +133,6 @@ UNITS = {
         "linear recurrence over 16 elements by parallel prefix, a sequence a clock",
         _build,
         variants=tuple(_SMALL.over(Config(parameters=dict(parameters))) for parameters in _VARIANTS),
+        runs="attraos",
     )
 }

@@ -89,6 +89,7 @@ class BuiltIn:
     variants: tuple[Config, ...] = ()  # a small one for mutation and proofs, then more for coverage
     listed: bool = True  # one that is not only runs model files
     network: str | None = None  # units of one kind of network can stand in for each other
+    runs: str | None = None  # the kind of model file that it takes, where that is not its `network`
     sized: Callable[[Setup, int], Sizing] | None = None  # its fastest form within so many DSPs
 
 
