@@ -1,25 +1,18 @@
 """numba decorators. `inline` functions are shared between files; `kernel` functions are cached on disk."""
 
+import pickle
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import caching, compiler, serialize
 
 from .cache import cached
-from .files import digest
-
-
-@cache
-def _cache_for(folder: Path) -> str:
-    """numba invalidates a cached kernel only when its own file changes, not when a function that it calls does. So
-    the cache is named after every file, here or beside the kernel, that has compiled functions."""
-    texts = [path.read_bytes() for place in (Path(__file__).parent, folder) for path in sorted(place.glob("*.py"))]
-    try:
-        return str(cached("kernels", digest(*(text for text in texts if b"jit import" in text)), lambda _: None))
-    except OSError:  # the models work without a cache folder: numba then finds a place of its own
-        return ""
+from .files import digest, write_bytes
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -27,13 +20,49 @@ def inline(function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: Callable[..., Any], **options: bool) -> Any:
-    users_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_for(Path(function.__code__.co_filename).parent)
-    try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
-    finally:
-        numba.config.CACHE_DIR = users_cache
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled._cache = _KernelCache(function)
+    return compiled
 
 
 def leaf(function: Callable[..., Any]) -> Any:
     """A kernel that allocates nothing. So it needs no reference counts, and another kernel takes it in whole."""
     return kernel(function, forceinline=True, _nrt=False)
+
+
+@cache
+def _sources_hash(folder: Path) -> str:
+    """Of every file, here or in `folder`, that has compiled functions."""
+    texts = [path.read_bytes() for place in (Path(__file__).parent, folder) for path in sorted(place.glob("*.py"))]
+    return digest(numba.__version__, sys.version, *(text for text in texts if b"jit import" in text))
+
+
+class _KernelCache(caching.NullCache):
+    """One file for each signature, named by a hash.
+
+    numba's own cache misses a change to a function that the kernel calls. And it numbers its files through an index,
+    so two processes that compile at once, or one that is stopped, can leave a signature pointing at another's code.
+    Without a usable cache folder the kernels still work, and are compiled again each time.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.name = f"{function.__module__}.{function.__qualname__}"
+        self.sources = _sources_hash(Path(function.__code__.co_filename).parent)
+
+    def _file(self, signature: Any, context: Any) -> Path:
+        folder = cached("kernels", self.sources, lambda _: None)
+        return folder / f"{self.name}-{digest(signature, context.codegen().magic_tuple())}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            saved, parts = pickle.loads(self._file(signature, context).read_bytes())
+            if saved == signature:
+                return compiler.CompileResult._rebuild(context, *parts)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses in this process
+            return
+        with suppress(OSError):
+            write_bytes(self._file(signature, result.target_context), serialize.dumps((signature, result._reduce())))

@@ -100,3 +100,24 @@ def test_runs_at_once_in_one_folder_keep_each_others_results(tmp_path):
     records = load_results(tmp_path / "chaosrtl-out")
     assert sorted(record.frac_bits for record in records) == [*range(2, 15), 16]
     assert "All 14 results passed" in (tmp_path / "chaosrtl-out/report.html").read_text()
+
+
+def test_kernels_compiled_at_once_are_all_cached_and_a_cut_file_is_made_again(tmp_path):
+    script = """if 1:
+        import sys
+        from chaosrtl.golden import Format, fixed, requantise
+        assert requantise([5 << 20], 20, Format(64, int(sys.argv[1]))).tolist() == [5 << int(sys.argv[1])]
+        assert requantise([3], int(sys.argv[2]), Format(8)).tolist() == [0]
+        print(fixed._requantise.stats.cache_misses.total())
+    """
+
+    def misses():
+        command, env = [sys.executable, "-P", "-c", script], os.environ | {"CHAOSRTL_CACHE": str(tmp_path)}
+        runs = [subprocess.Popen([*command, "0", n], env=env, stdout=subprocess.PIPE) for n in ("150", "210")]
+        return [int(run.communicate()[0]) for run in runs]
+
+    assert min(misses()) > 0
+    assert misses() == [0, 0]
+    for file in (tmp_path / "kernels").glob("*/*"):
+        file.write_bytes(file.read_bytes()[:1000])
+    assert min(misses()) > 0
