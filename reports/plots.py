@@ -64,6 +64,7 @@ def _draw_plot(axes: Any, plot: Plot) -> None:
     if boxes:
         marks = {"flierprops": {"markersize": 3}, "medianprops": {"color": "black"}}
         axes.boxplot([c.y for c in boxes], positions=[c.x[0] for c in boxes], manage_ticks=False, **marks)
+        axes.margins(y=0.3)  # room for the legend
         axes.set_xticks([c.x[0] for c in boxes], [c.label for c in boxes], rotation=35, ha="right", **_LITERAL)
     for n, curve in enumerate(lines):
         styles: dict[str, dict[str, Any]] = {
