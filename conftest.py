@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ from chaosrtl.golden.files import cache_dir
 pytest_plugins = ["pytester"]
 os.environ["CHAOSRTL_CACHE"] = str(cache_dir())  # pytester moves HOME, which would hide the tools
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # in a background job our children would ignore Ctrl-C
+
+_COMMAND = sys.executable, "-P", "-m", "chaosrtl.cli"
 _COMMON = {"deadline": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
 settings.register_profile("thorough", max_examples=5000, derandomize=False, **_COMMON)
@@ -46,11 +50,29 @@ def edited(tmp_path):
 
 
 @pytest.fixture
+def start(tmp_path):
+    """Start the command, with a temporary folder of its own. Whatever still runs after the test is killed."""
+    psutil, runs = pytest.importorskip("psutil", reason="it comes with the extra `cluster`"), []
+    (tmp_path / "tmp").mkdir()
+
+    def begin(*arguments, **options):
+        options |= {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path / "tmp")}, "start_new_session": True}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        runs.append(psutil.Popen([*_COMMAND, *map(str, arguments)], **pipes, **options))
+        return runs[-1]
+
+    yield begin
+    for run in runs:
+        if run.poll() is None:
+            run.kill()
+
+
+@pytest.fixture
 def cli(tmp_path):
     """Run the command in a folder of its own. The result has `.json` where --json was given."""
 
     def run(*arguments, env=None, cwd=tmp_path):
-        command = [sys.executable, "-P", "-m", "chaosrtl.cli", *map(str, arguments)]
+        command = [*_COMMAND, *map(str, arguments)]
         done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True)
         assert "Traceback" not in done.stderr, done.stderr
         done.json = json.loads(done.stdout) if "--json" in arguments else None

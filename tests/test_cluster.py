@@ -22,7 +22,6 @@ from chaosrtl.tb.regression import Job, plan, resolve, simulate
 
 psutil = pytest.importorskip("psutil", reason="Dask is an extra")
 EXAMPLE = Path(__file__).parent.parent / "examples" / "stream_mac"
-COMMAND = [sys.executable, "-P", "-m", "chaosrtl.cli"]
 
 
 def until(condition, seconds=120):
@@ -73,9 +72,9 @@ def gone(processes):
     return not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in processes)
 
 
-def test_a_killed_worker_loses_and_doubles_nothing(cluster, tmp_path):
+def test_a_killed_worker_loses_and_doubles_nothing(cluster, start, tmp_path):
     arguments = "sweep", "tanh", "--bits", "3:8", "--sim", "icarus", "--json"
-    run = subprocess.Popen([*COMMAND, *arguments, "--cluster", cluster.address], cwd=tmp_path, stdout=subprocess.PIPE)
+    run = start(*arguments, "--cluster", cluster.address)
     until((tmp_path / "chaosrtl-out/results.json").exists)
     orphans = until(lambda: cluster.simulators(cluster.workers[0]))
     cluster.workers[0].kill()
@@ -128,20 +127,10 @@ def test_a_parcel_needs_none_of_our_files(tmp_path, monkeypatch):
         parcel.answer((tmp_path / REPLY_FILE).read_bytes())
 
 
-def test_ctrl_c_or_a_lost_scheduler_stops_the_run(cluster, tmp_path):
-    endless = [
-        *COMMAND,
-        "regress",
-        "tanh",
-        "--sim",
-        "verilator",
-        "--vectors",
-        str(10**11),
-        "--cluster",
-        cluster.address,
-    ]
+def test_ctrl_c_or_a_lost_scheduler_stops_the_run(cluster, start):
+    endless = "regress", "tanh", "--sim", "verilator", "--vectors", 10**11, "--cluster", cluster.address
     for status in (130, 2):
-        run = subprocess.Popen(endless, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        run = start(*endless)
         working = until(lambda: [process for worker in cluster.workers for process in cluster.simulators(worker)])
         run.send_signal(signal.SIGINT) if status == 130 else cluster.scheduler.kill()
         errors = run.communicate(timeout=60)[1]

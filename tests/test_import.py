@@ -199,7 +199,7 @@ def test_damaged_onnx(tmp_path, kept):
 
 def test_without_onnx_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(ChaosError, match=r"pip install 'chaosrtl\[onnx\]'"):
+    with pytest.raises(ChaosError, match=r"pip install onnx"):
         from_onnx("n.onnx")
 
 

@@ -19,16 +19,6 @@ psutil = pytest.importorskip("psutil", reason="it comes with the extra `cluster`
 QUICK = "regress", "tanh", "--sim", "verilator", "--only", "random", "--vectors", "100"
 
 
-def start(folder, *arguments, **options):
-    (folder / "tmp").mkdir(exist_ok=True)
-    command, env = (
-        [sys.executable, "-P", "-m", "chaosrtl.cli", *arguments],
-        os.environ | {"TMPDIR": str(folder / "tmp")},
-    )
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return psutil.Popen(command, cwd=folder, env=env, start_new_session=True, **pipes, **options)
-
-
 def working(run, wanted):
     """The processes below a run, once one has `wanted` in its command line."""
     while run.poll() is None:
@@ -51,9 +41,9 @@ def working(run, wanted):
         (["study", "lorenz", "--model", "esn", "--seeds", "500"], "LokyProcess", signal.SIGKILL),
     ],
 )
-def test_a_stopped_run_leaves_no_process_and_keeps_earlier_results(cli, tmp_path, arguments, wanted, sent):
+def test_a_stopped_run_leaves_no_process_and_keeps_earlier_results(start, cli, tmp_path, arguments, wanted, sent):
     cli(*QUICK)
-    earlier, run = (tmp_path / "chaosrtl-out/results.json").read_bytes(), start(tmp_path, *arguments)
+    earlier, run = (tmp_path / "chaosrtl-out/results.json").read_bytes(), start(*arguments)
     children = working(run, wanted)
     run.send_signal(sent)
     errors = run.communicate(timeout=60)[1]
@@ -64,9 +54,9 @@ def test_a_stopped_run_leaves_no_process_and_keeps_earlier_results(cli, tmp_path
         assert (run.returncode, errors, list((tmp_path / "tmp").iterdir())) == (130, "", [])
 
 
-def test_a_stopped_build_is_not_cached(cli, tmp_path, edited):
+def test_a_stopped_build_is_not_cached(start, cli, edited):
     folder = edited("crtl_tanh", "m_data <= rounded;", f"m_data <= rounded; // {time.time()}")
-    run = start(tmp_path, *QUICK, "--rtl", folder)
+    run = start(*QUICK, "--rtl", folder)
     working(run, "model.so")
     os.killpg(run.pid, signal.SIGKILL)
     run.communicate()
@@ -83,18 +73,18 @@ def test_a_full_disk_is_no_verdict_on_the_design(tmp_path, monkeypatch):
     assert (tmp_path / "results.json").read_bytes() == earlier
 
 
-def test_a_write_that_fails_leaves_the_earlier_file(cli, tmp_path):
+def test_a_write_that_fails_leaves_the_earlier_file(start, cli, tmp_path):
     cli("train", "esn", "lorenz", "-o", "m.npz")
     earlier = (tmp_path / "m.npz").read_bytes()
     arguments, limit = ("train", "esn", "chen", "-o", "m.npz"), (10_000, 10_000)
-    run = start(tmp_path, *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+    run = start(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert (run.communicate()[1], run.returncode) == ("error: m.npz: File too large\n", 2)
     assert {path.name: path.read_bytes() for path in tmp_path.glob("*.npz")} == {"m.npz": earlier}
 
 
-def test_runs_at_once_in_one_folder_keep_each_others_results(tmp_path):
-    runs = [start(tmp_path, "sweep", "tanh", "--no-rtl", "--bits", bits, "--json") for bits in ("2:9", "7:14")]
-    runs += [start(tmp_path, *QUICK, "--json") for _ in range(2)]
+def test_runs_at_once_in_one_folder_keep_each_others_results(start, tmp_path):
+    runs = [start("sweep", "tanh", "--no-rtl", "--bits", bits, "--json") for bits in ("2:9", "7:14")]
+    runs += [start(*QUICK, "--json") for _ in range(2)]
     assert [len(json.loads(run.communicate()[0])["results"]) for run in runs] == [8, 8, 1, 1]
     assert [run.returncode for run in runs] == [0] * 4
     records = load_results(tmp_path / "chaosrtl-out")
