@@ -70,7 +70,7 @@ class Workers:
             for future in as_completed(futures):
                 done(futures.pop(future), future.result())
                 bar.advance(task)
-                if bar.disable and time.monotonic() - logged > _LOG_SECONDS:
+                if futures and bar.disable and time.monotonic() - logged > _LOG_SECONDS:
                     print(f"{title}: {len(jobs) - len(futures)} of {len(jobs)} done", file=sys.stderr)
                     logged = time.monotonic()
 

@@ -91,5 +91,5 @@ def first_error(log: str) -> str:
     """The line of a tool's output that most likely names the cause."""
     lines = [line.strip() for line in log.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"error|fatal|sorry|No space|:\d+:\d+: ", line, re.IGNORECASE)]
-    errors = [line for line in errors if not re.match(r"%Warning|\d* *\|", line)]
+    errors = [line for line in errors if not re.match(r"%Warning|\d* *\||Running command|.* -Wno-", line)]
     return (errors or lines[-1:] or ["it printed nothing"])[0][:400]
