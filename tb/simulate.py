@@ -1,7 +1,9 @@
 """Run one job in a simulator, and judge what comes back. Only a complete answer can pass."""
 
 import json
+import shlex
 import signal
+import sys
 import tempfile
 import time
 from dataclasses import dataclass, field, replace
@@ -162,6 +164,8 @@ def _cocotb_arguments(job: Job, design: Design, sources: list[Path], work: Path)
         "defines": list(design.defines),
         "parameters": {name: str(value) if vhdl else literal(value) for name, value in design.parameters.items()},
         "compile_args": compile_args.get(job.simulator, []),
+        # cocotb-test points PYTHONHOME at our Python, which breaks any other python3 that Verilator's make would find.
+        "make_args": ["-j2", f"PYTHON3={shlex.quote(sys.executable)}"],
         "sim_args": {"icarus": ["-n"], "ghdl": ["--ieee-asserts=disable"]}.get(job.simulator, []),
         "plus_args": ["--trace"] if job.simulator == "verilator" and job.waves else [],
         "timescale": None if vhdl else "1ns/1ps",
