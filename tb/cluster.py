@@ -75,7 +75,7 @@ def _serve(sealed: bytes) -> bytes:
 
     with tempfile.TemporaryDirectory(prefix="chaosrtl-", dir=worker.local_directory) as name:
         (Path(name) / PARCEL_FILE).write_bytes(sealed)
-        env = os.environ | process.ONE_THREAD | {"TMPDIR": name}
+        env = os.environ | process.ONE_THREAD
         _, log = process.run(process.python("parcel"), Path(name), env, float("inf"), unwanted=unwanted)
         if not (Path(name) / REPLY_FILE).exists():
             raise ChaosError(f"a job crashed on the worker {worker.name}: {process.first_error(log)}")

@@ -51,7 +51,7 @@ def run(
         child = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, "sh", *command],
             cwd=cwd,
-            env=env,
+            env={**env, "TMPDIR": str(cwd.absolute())},  # so that what a killed tool leaves goes with its folder
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
