@@ -39,7 +39,7 @@ def against_reservoirpy(neurons, steps):
 
 
 def against_apytypes():
-    """The same bits. Their tanh is a table of all its values, which is faster for them than the polynomial."""
+    """The same bits. Padded sparse rows and a table of every tanh value suit them better than @ and the polynomial."""
     from apytypes import APyFixed, APyFixedArray, OverflowMode, QuantizationMode
 
     _, fixed, u, ours = network(100, 20_000)
@@ -51,17 +51,22 @@ def against_apytypes():
     def cast(value, fmt):
         return value.cast(fmt.int_bits, fmt.frac, QuantizationMode.RND, OverflowMode.SAT)
 
-    w_in, w_res = (array(w, fixed.weight_format) for w in (fixed.weights[:-1, 0], fixed.weights[:-1, 1:]))
+    dense = fixed.weights[:-1, 1:]
+    columns = np.argsort(dense == 0, axis=1)[:, : np.count_nonzero(dense, axis=1).max()].copy()
+    w_in, w_res = (
+        array(w, fixed.weight_format) for w in (fixed.weights[:-1, 0], np.take_along_axis(dense, columns, 1))
+    )
     w_u, w_out = array(fixed.weights[-1], fixed.weight_format)[0], array(fixed.weights[-1, 1:], fixed.weight_format)
     rate = APyFixed(fixed.leak, int_bits=leak.int_bits, frac_bits=leak.frac)
     table = np.roll(fixed.tanh(np.arange(pre.min_raw, pre.max_raw + 1)), pre.min_raw)
-    few = u[:2000]
+    signed, few = state.wrapped(np.arange(1 << state.width)), u[:2000]
 
     def theirs():
         s, out = array(np.zeros(fixed.size, np.int64), state), []
         for x in APyFixedArray.from_float(few, int_bits=PORT.int_bits, frac_bits=PORT.frac):
-            bits = table[cast(w_res @ s + w_in * x, pre).to_bits(numpy=True)]
-            s = cast(s + (APyFixedArray(bits, int_bits=act.int_bits, frac_bits=act.frac) - s) * rate, state)
+            operands = array(signed[s.to_bits(numpy=True)][columns], state)
+            bits = table[cast((w_res * operands).sum(1) + w_in * x, pre).to_bits(numpy=True)]
+            s = cast(s + (array(bits, act) - s) * rate, state)
             out.append(float(cast(w_out @ s + w_u * x, PORT)))
         return out
 

@@ -20,7 +20,7 @@ from .linear import exact_dot, sum_bits
 from .precision import Node, Precision, aligned, row_bounds
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
 from .sparse import LANES, WINDOW, Rows, Tiles, aligned_copy, row_product, rows_of, tile_product, tiles_of, tiles_suit
-from .tanh import FixedTanh, Table, fixed_tanh, tanh_of
+from .tanh import FixedTanh, Table, fixed_tanh, tanh_all
 from .wide import Limbs, lift
 
 Activation = Callable[[np.ndarray], np.ndarray]
@@ -199,8 +199,7 @@ def _run(
             total = row_product(rows, i, s, limbs) if tiles is None else lift(sums[i], limbs)
             total = (total << s_shift) + drive * w_in[i] + (lift(bias[i], limbs) << one_shift)
             pre[i], seen_pre = settle(total, quantisers[0], seen_pre)
-        for i in range(len(s)):
-            sums[i], seen_act = tanh_of(pre[i], table, widths, limbs, seen_act)
+        seen_act = tanh_all(pre, table, widths, limbs, sums, seen_act)
         for i in range(len(s)):
             s[i], seen_state = blend_of(s[i], sums[i], leak, blend, limbs, seen_state)
         total = (exact_dot(w_out, s, limbs) << s_shift) + drive * w_u + (lift(bias[-1], limbs) << one_shift)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, serialize
+from numba.core import caching, cgutils, compiler, serialize
+from numba.extending import intrinsic
 
 from .cache import cached
 from .files import digest, write_bytes
@@ -28,6 +29,20 @@ def kernel(function: Callable[..., Any], **options: bool) -> Any:
 def leaf(function: Callable[..., Any]) -> Any:
     """A kernel that allocates nothing. So it needs no reference counts, and another kernel takes it in whole."""
     return kernel(function, forceinline=True, _nrt=False)
+
+
+@intrinsic
+def stack_block(_context: Any) -> Any:
+    """256 int64 on the caller's stack, which the compiler knows to overlap no other array."""
+    kind = numba.int64[::1]
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        data, array = cgutils.alloca_once(builder, cgutils.intp_t, 256), context.make_array(kind)(context, builder)
+        size, stride = cgutils.intp_t(256), cgutils.intp_t(8)
+        context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
+        return array._getvalue()
+
+    return kind(), generate
 
 
 @cache

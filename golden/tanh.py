@@ -13,7 +13,7 @@ from numpy.polynomial import polynomial
 
 from .errors import ChaosError
 from .formats import Format, bits_for
-from .jit import inline, kernel
+from .jit import inline, kernel, stack_block
 from .precision import Interval, Node, Precision
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
 from .wide import Limbs, lift, limbs_for, low_word
@@ -82,12 +82,24 @@ def tanh_of(x: int, table: Table, widths: tuple[int, ...], limbs: Limbs, tally: 
     return settle(lift(-total if x < 0 else total, limbs), table.q, tally)
 
 
+@inline
+def tanh_all(
+    x: np.ndarray, table: Table, widths: tuple[int, ...], limbs: Limbs, out: np.ndarray, tally: Tally
+) -> Tally:
+    """By way of the stack: the compiler vectorises reading the table only if no store can change it."""
+    block = stack_block()
+    for first in range(0, len(x), len(block)):
+        count, at = np.uint64(min(len(block), len(x) - first)), np.uint64(first)
+        for i in range(count):
+            block[i], tally = tanh_of(x[at + i], table, widths, limbs, tally)
+        for i in range(count):
+            out[at + i] = block[i]
+    return tally
+
+
 @kernel
 def _tanh(x: np.ndarray, table: Table, widths: tuple[int, ...], limbs: Limbs, out: np.ndarray) -> Tally:
-    tally = NOTHING_SEEN
-    for i in range(len(x)):
-        out[i], tally = tanh_of(x[i], table, widths, limbs, tally)
-    return tally
+    return tanh_all(x, table, widths, limbs, out, NOTHING_SEEN)
 
 
 def fixed_tanh(
