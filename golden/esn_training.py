@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .config import Config
 from .errors import ChaosError, unknown
@@ -56,7 +57,13 @@ def reservoir(settings: EsnSettings) -> Esn:
 def train_esn(task: Task, settings: EsnSettings | None = None) -> Model:
     """Fit the readout by ridge regression, through the activation that the hardware will use."""
     settings = settings or EsnSettings()
-    esn, activation, u = reservoir(settings), TANHS[settings.tanh], task.scaled
+    esn = reservoir(settings)
+    with threadpool_limits(1):  # between the steps of the recurrence, BLAS threads only spin
+        return _fitted(esn, task, settings)
+
+
+def _fitted(esn: Esn, task: Task, settings: EsnSettings) -> Model:
+    activation, u = TANHS[settings.tanh], task.scaled
     # Sums of products of [u, s, next u], over the early and the late part of the training rows.
     early, late = np.zeros((2, settings.neurons + 2, settings.neurons + 2))
     start, boundary = 0, WASHOUT + int(_EARLY_SHARE * (task.split - 1 - WASHOUT))

@@ -48,52 +48,57 @@ module crtl_scan #(
   generate
     for (level = 0; level <= UP + DOWN; level = level + 1) begin : g_level
       for (i = 0; i < N; i = i + 1) begin : g_node
-        wire [OUT_W-1:0] h;
+        localparam integer WEIGH = level <= UP ? WEIGHTED : 0;
+        localparam integer STRIDE = level == 0 ? 1 : level <= UP ? 1 << (level - 1) : 1 << (UP + DOWN - level);
+        localparam MERGES = level > 0 && i >= STRIDE && (i + 1) % (2 * STRIDE) == (level <= UP ? 0 : STRIDE);
+
+        // What enters a node waits here for as long as a merge takes. Synthesis drops what nothing reads.
         // verilator lint_off UNUSEDSIGNAL
-        wire [A_W-1:0] a;  // these two end at a node's last merge, and synthesis drops the rest
-        wire [W_W-1:0] w;
+        wire [OUT_W-1:0] h_in, h;
+        wire [A_W-1:0] a_in, a;
+        wire [W_W-1:0] w_in;
+        reg [OUT_W-1:0] h1_q, h2_q, h3_q;
+        reg [A_W-1:0] a1_q, a2_q, a3_q;
+        reg [W_W-1:0] w1_q, w2_q, w3_q;
+        wire [OUT_W-1:0] h_late = level == 0 ? h1_q : WEIGH != 0 ? h3_q : h2_q;
+        wire [A_W-1:0] a_late = level == 0 ? a1_q : WEIGH != 0 ? a3_q : a2_q;
+        wire [W_W-1:0] w = level == 0 ? w1_q : WEIGH != 0 ? w3_q : w2_q;
         // verilator lint_on UNUSEDSIGNAL
 
-        if (level == 0) begin : g_input
-          wire [A_W-1:0] factor = s_reverse ? s_a[(N-i)%N*A_W+:A_W] : s_a[i*A_W+:A_W];
-          wire [W_W-1:0] weight = s_reverse ? s_w[(N-1-i)*W_W+:W_W] : s_w[i*W_W+:W_W];
-          wire [OUT_W-1:0] x;
-          crtl_round #(.IN_W(X_W), .SHIFT(X_FRAC - OUT_FRAC), .OUT_W(OUT_W), .ROUNDING(ROUNDING), .WRAP(WRAP)) round (
-              .x(s_reverse ? s_x[(N-1-i)*X_W+:X_W] : s_x[i*X_W+:X_W]), .y(x));
-          crtl_delay #(.W(OUT_W)) h_delay (.clk(clk), .rst(1'b0), .en(en), .d(x), .q(h));
-          crtl_delay #(.W(A_W)) a_delay (.clk(clk), .rst(1'b0), .en(en), .d(factor), .q(a));
-          crtl_delay #(.W(W_W)) w_delay (.clk(clk), .rst(1'b0), .en(en), .d(weight), .q(w));
-        end else begin : g_sweep
-          localparam integer WEIGH = level <= UP ? WEIGHTED : 0;
-          localparam integer STRIDE = level <= UP ? 1 << (level - 1) : 1 << (UP + DOWN - level);
-          localparam MERGES = i >= STRIDE && (i + 1) % (2 * STRIDE) == (level <= UP ? 0 : STRIDE);
+        always @(posedge clk)
+          if (en) begin
+            h1_q <= h_in;
+            h2_q <= h1_q;
+            h3_q <= h2_q;
+            a1_q <= a_in;
+            a2_q <= a1_q;
+            a3_q <= a2_q;
+            w1_q <= w_in;
+            w2_q <= w1_q;
+            w3_q <= w2_q;
+          end
 
-          if (MERGES) begin : g_merge
-            crtl_scan_merge #(
-                .A_W(A_W), .A_FRAC(A_FRAC), .H_W(OUT_W), .W_W(W_W), .W_FRAC(W_FRAC), .WEIGHTED(WEIGH),
-                .ROUNDING(ROUNDING), .WRAP(WRAP)
-            ) merge (
-                .clk(clk), .en(en), .a(g_level[level-1].g_node[i].a), .left(g_level[level-1].g_node[i-STRIDE].h),
-                .h(g_level[level-1].g_node[i].h), .w(g_level[level-1].g_node[i].w), .y(h));
-          end else begin : g_pass
-            crtl_delay #(.W(OUT_W), .CYCLES(2 + WEIGH)) h_delay (
-                .clk(clk), .rst(1'b0), .en(en), .d(g_level[level-1].g_node[i].h), .q(h));
-          end
-          if (MERGES && level <= UP) begin : g_decay
-            wire [2*A_W-1:0] product;
-            wire [A_W-1:0] rounded;
-            crtl_sum_products #(.N(1), .A_W(A_W), .B_W(A_W)) multiply (
-                .clk(clk), .en(en), .a(g_level[level-1].g_node[i].a), .b(g_level[level-1].g_node[i-STRIDE].a),
-                .sum(product));
-            crtl_round #(.IN_W(2 * A_W), .SHIFT(A_FRAC), .OUT_W(A_W), .ROUNDING(ROUNDING), .WRAP(WRAP)) round (
-                .x(product), .y(rounded));
-            crtl_delay #(.W(A_W), .CYCLES(1 + WEIGH)) a_delay (.clk(clk), .rst(1'b0), .en(en), .d(rounded), .q(a));
-          end else begin : g_keep
-            crtl_delay #(.W(A_W), .CYCLES(2 + WEIGH)) a_delay (
-                .clk(clk), .rst(1'b0), .en(en), .d(g_level[level-1].g_node[i].a), .q(a));
-          end
-          crtl_delay #(.W(W_W), .CYCLES(2 + WEIGH)) w_delay (
-              .clk(clk), .rst(1'b0), .en(en), .d(g_level[level-1].g_node[i].w), .q(w));
+        if (level == 0) begin : g_input
+          assign a_in = s_reverse ? s_a[(N-i)%N*A_W+:A_W] : s_a[i*A_W+:A_W];
+          assign w_in = s_reverse ? s_w[(N-1-i)*W_W+:W_W] : s_w[i*W_W+:W_W];
+          crtl_round #(.IN_W(X_W), .SHIFT(X_FRAC - OUT_FRAC), .OUT_W(OUT_W), .ROUNDING(ROUNDING), .WRAP(WRAP)) round (
+              .x(s_reverse ? s_x[(N-1-i)*X_W+:X_W] : s_x[i*X_W+:X_W]), .y(h_in));
+        end else begin : g_chained
+          assign h_in = g_level[level-1].g_node[i].h;
+          assign a_in = g_level[level-1].g_node[i].a;
+          assign w_in = g_level[level-1].g_node[i].w;
+        end
+
+        if (MERGES) begin : g_merge
+          crtl_scan_merge #(
+              .A_W(A_W), .A_FRAC(A_FRAC), .H_W(OUT_W), .W_W(W_W), .W_FRAC(W_FRAC), .WEIGHTED(WEIGH),
+              .ROUNDING(ROUNDING), .WRAP(WRAP)
+          ) merge (
+              .clk(clk), .en(en), .a(a_in), .h(h_in), .w(w_in), .left_a(g_level[level-1].g_node[i-STRIDE].a),
+              .left_h(g_level[level-1].g_node[i-STRIDE].h), .decay(a), .y(h));
+        end else begin : g_pass
+          assign h = h_late;
+          assign a = a_late;
         end
       end
     end

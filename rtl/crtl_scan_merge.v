@@ -1,7 +1,7 @@
 `default_nettype none
 
-// One merge of a scan: y = h + a * left, times w if WEIGHTED, exact and then rounded once into the format of h.
-// Latency: 2 + WEIGHTED enabled clocks.
+// One merge of a scan: y = h + a * left_h, times w if WEIGHTED, and decay = a * left_a. Each is exact and then
+// rounded once, into the format of h and of a. Latency: 2 + WEIGHTED enabled clocks.
 module crtl_scan_merge #(
     parameter integer A_W      = 19,
     parameter integer A_FRAC   = 16,
@@ -15,39 +15,42 @@ module crtl_scan_merge #(
     input  wire                  clk,
     input  wire                  en,
     input  wire signed [A_W-1:0] a,
-    input  wire signed [H_W-1:0] left,
     input  wire signed [H_W-1:0] h,
-    // verilator lint_off UNUSEDSIGNAL
-    input  wire signed [W_W-1:0] w,     // unused unless WEIGHTED
-    // verilator lint_on UNUSEDSIGNAL
+    input  wire signed [W_W-1:0] w,
+    input  wire signed [A_W-1:0] left_a,
+    input  wire signed [H_W-1:0] left_h,
+    output reg         [A_W-1:0] decay,
     output reg         [H_W-1:0] y
 );
   localparam integer SUM_W = A_W + H_W + 1;
   localparam integer EXACT_W = SUM_W + WEIGHTED * W_W;
 
   reg signed [SUM_W-1:0] sum_q;
-  wire [EXACT_W-1:0] exact;
+  reg signed [EXACT_W-1:0] weighted_q;
+  reg signed [2*A_W-1:0] product_q;
+  reg signed [W_W-1:0] w_q;
+  reg [A_W-1:0] decay_q;
+  wire [A_W-1:0] rounded_decay;
   wire [H_W-1:0] rounded;
+
+  // verilator lint_off WIDTHEXPAND
+  // Signed operands extend to the width of their result.
+  wire signed [EXACT_W-1:0] exact = WEIGHTED != 0 ? weighted_q : sum_q;
 
   always @(posedge clk)
     if (en) begin
-      // verilator lint_off WIDTHEXPAND
-      // Signed operands extend to the width of their sum.
-      sum_q <= (h <<< A_FRAC) + a * left;
-      // verilator lint_on WIDTHEXPAND
+      sum_q <= (h <<< A_FRAC) + a * left_h;
+      product_q <= a * left_a;
+      w_q <= w;
+      weighted_q <= sum_q * w_q;
+      decay_q <= rounded_decay;
+      decay <= WEIGHTED != 0 ? decay_q : rounded_decay;
       y <= rounded;
     end
+  // verilator lint_on WIDTHEXPAND
 
-  generate
-    if (WEIGHTED != 0) begin : g_weighted
-      reg [W_W-1:0] w_q;
-      always @(posedge clk) if (en) w_q <= w;
-      crtl_sum_products #(.N(1), .A_W(SUM_W), .B_W(W_W)) weigh (.clk(clk), .en(en), .a(sum_q), .b(w_q), .sum(exact));
-    end else begin : g_plain
-      assign exact = sum_q;
-    end
-  endgenerate
-
+  crtl_round #(.IN_W(2 * A_W), .SHIFT(A_FRAC), .OUT_W(A_W), .ROUNDING(ROUNDING), .WRAP(WRAP)) round_decay (
+      .x(product_q), .y(rounded_decay));
   crtl_round #(
       .IN_W(EXACT_W), .SHIFT(A_FRAC + WEIGHTED * W_FRAC), .OUT_W(H_W), .ROUNDING(ROUNDING), .WRAP(WRAP)
   ) round (.x(exact), .y(rounded));
