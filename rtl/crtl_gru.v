@@ -184,7 +184,7 @@ module crtl_gru #(
   crtl_add_round #(
       .A_W(DOT_W), .A_FRAC(WEIGHT_FRAC + STATE_FRAC), .B_W(DRIVE_W), .B_FRAC(WEIGHT_FRAC + IN_FRAC),
       .OUT_W(OUT_W), .OUT_FRAC(OUT_FRAC), .ROUNDING(ROUNDING), .WRAP(WRAP)
-  ) head (.clk(clk), .a(dot), .b(drive_late), .take(finish), .clear(1'b0), .y(m_data));
+  ) head (.clk(clk), .a(dot), .b(drive_late), .take(finish), .clear(rst), .y(m_data));
 endmodule
 
 `default_nettype wire
