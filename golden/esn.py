@@ -126,9 +126,8 @@ class FixedEsn:
     @cached_property
     def _reservoir(self) -> tuple[Rows, Tiles | None]:
         rows = rows_of(self.weights[:-1, 1:])
-        return rows, tiles_of(rows) if tiles_suit(
-            self.weight_format.width, self.format("state").width, self.size
-        ) else None
+        tiled = tiles_suit(self.weight_format.width, self.format("state").width, self.size)
+        return rows, tiles_of(rows) if tiled else None
 
     def run(
         self, state: EsnState, u: np.ndarray, clear: np.ndarray, free: np.ndarray, probe: Probe | None = None

@@ -23,7 +23,7 @@ except ImportError:
         "--cluster needs Dask; install it with `pip install distributed`, or our extra `.[cluster]`"
     ) from None
 
-_CONNECT_SECONDS = 3
+_CONNECT_SECONDS = 5
 
 
 @contextmanager
