@@ -16,7 +16,6 @@ from .unit import Beats, Expectation, Port, Unit, rows_of
 class Fault:
     kind: str  # mismatch, handshake, count, unknown, stuck, finished or timing
     message: str
-    transaction: int = 0  # of the output
     mismatches: int = 0
 
 
@@ -42,21 +41,21 @@ def check_outputs(
     if why:
         what = f"{valid} fell" if why == _WITHDRAWN else "the data changed"
         message = f"{what} on cycle {broken} while output transaction {count} was stalled; it must hold until taken"
-        return got, Fault("handshake", message, count)
+        return got, Fault("handshake", message)
     if count > due:
         message = f"{valid} gave an extra output, transaction {due}, on cycle {cycles[due]}; {due} were due"
-        return got, Fault("count", message, due)
+        return got, Fault("count", message)
     if trace.end == sequencer.UNKNOWN:
-        return got, Fault("unknown", f"X or Z on cycle {trace.cycle}, transaction {count}: {trace.unknown}", count)
+        return got, Fault("unknown", f"X or Z on cycle {trace.cycle}, transaction {count}: {trace.unknown}")
     if trace.end == sequencer.FINISHED:
         message = f"the design stopped the simulation ($finish, $stop or an assertion) on cycle {trace.cycle - 1}"
-        return got, Fault("finished", message, count)
+        return got, Fault("finished", message)
     if trace.end == sequencer.STUCK or (complete and count < due):
         message = (
             f"no answer: {valid} gave {count} of {due} outputs for {len(trace.accepted)} accepted inputs, "
             f"and then nothing moved for {unit.patience} clocks, until cycle {trace.cycle}"
         )
-        return got, Fault("stuck", message, count)
+        return got, Fault("stuck", message)
     return got, None
 
 
@@ -108,7 +107,7 @@ def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, rows: in
     name = port.name if port.count is None else f"{port.name}[{element}]"
     wanted = show(port, want) if unit.tolerance is None else f"{want:.10g} within {unit.tolerance:g}"
     where = f"{name} ({fmt}), transaction {row}, cycle {got.cycles[row]}"
-    return Fault("mismatch", f"{where}: expected {wanted}, got {show(port, actual)}", row, len(wrong_rows))
+    return Fault("mismatch", f"{where}: expected {wanted}, got {show(port, actual)}", len(wrong_rows))
 
 
 def show(port: Port, raw: int) -> str:
@@ -137,12 +136,12 @@ def check_timing(unit: Unit, accepted: np.ndarray, cycles: np.ndarray, stalled: 
             f"transaction {frame * outputs} was valid on cycle {cycles[frame * outputs]}, a latency of "
             f"{latencies[frame]} clocks; the promised latency is {promised}"
         )
-        return Timing(), Fault("timing", message, frame * outputs)
+        return Timing(), Fault("timing", message)
     if stalled:
         return Timing(), None
     starts = accepted[::inputs]
     interval = float(starts[-1] - starts[0]) / (len(starts) - 1) / inputs if len(starts) > 1 else None
     if interval is not None and unit.interval is not None and abs(interval - unit.interval) > 1e-9:
         message = f"inputs were accepted every {interval:g} clocks; the promised interval is {unit.interval:g}"
-        return Timing(), Fault("timing", message, len(cycles) - 1)
+        return Timing(), Fault("timing", message)
     return Timing(int(latencies.max()), interval), None
