@@ -33,10 +33,11 @@ def study(
     from ..golden.forecasting import system_name
     from ..golden.initialisers import INITIALISERS
     from ..reports.study import summary_table, tests_table
+    from ..tb.studying import MODELS
 
     result = tb.study(
         *(load_task(source, column, date_order, decimal, start, end) for source in sources),
-        models=models or ["esn", "gru"],
+        models=models or MODELS,
         initialisers=[system_name(name) for name in initialisers or INITIALISERS],
         seeds=seeds,
         gru_seeds=gru_seeds,

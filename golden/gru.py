@@ -26,6 +26,11 @@ MAX_HIDDEN, MAX_LAYERS = 512, 8
 _CHUNK = 4096
 
 
+def check_size(hidden: int, layers: int) -> None:
+    if not (1 <= hidden <= MAX_HIDDEN and 1 <= layers <= MAX_LAYERS):
+        raise ChaosError(f"a GRU has 1 to {MAX_LAYERS} layers of 1 to {MAX_HIDDEN} units")
+
+
 @dataclass(frozen=True)
 class Gru:
     layers: tuple[tuple[np.ndarray, np.ndarray, np.ndarray], ...]  # W, U and b, each with z, r and g side by side
@@ -33,8 +38,7 @@ class Gru:
 
     def __post_init__(self) -> None:
         n = self.hidden
-        if not (1 <= n <= MAX_HIDDEN and 1 <= len(self.layers) <= MAX_LAYERS):
-            raise ChaosError(f"a GRU has 1 to {MAX_LAYERS} layers of 1 to {MAX_HIDDEN} units")
+        check_size(n, len(self.layers))
         for k, layer in enumerate(self.layers):
             if [part.shape for part in layer] != [(n if k else 1, 3 * n), (n, 3 * n), (3 * n,)]:
                 raise ChaosError(f"the weights of layer {k + 1} do not fit a GRU of {n} units with one input")

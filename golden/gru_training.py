@@ -8,7 +8,7 @@ import numpy as np
 from .config import Config
 from .errors import ChaosError
 from .forecasting import Task, port_format
-from .gru import MAX_HIDDEN, MAX_LAYERS, Gru
+from .gru import Gru, check_size
 from .initialisers import initial_weights
 from .model_file import Model
 from .scoring import scores
@@ -29,8 +29,7 @@ class GruSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not (1 <= self.hidden <= MAX_HIDDEN and 1 <= self.layers <= MAX_LAYERS):
-            raise ChaosError(f"a GRU has 1 to {MAX_LAYERS} layers of 1 to {MAX_HIDDEN} units")
+        check_size(self.hidden, self.layers)
         if min(self.window, self.epochs, self.batch) < 1:
             raise ChaosError("the window, epochs and batch must each be at least 1")
         if not (0 < self.learning_rate < np.inf and 0 <= self.dropout < 1):

@@ -33,9 +33,11 @@ def _build(setup: Setup) -> Unit:
         raise ChaosError("the weights belong to the merges of the tree, so a weighted scan needs form=parallel")
     precision, length = precision_for(setup, inputs), inputs.shape[-1]
     a, x, w = inputs.reshape(3, -1, length)
-    # No partial result exceeds the scan of the magnitudes, each raised by what rounding can add.
-    high = np.abs(inputs) + 2 * precision.base.lsb
-    peak = float(parallel_scan(high[0], high[1], np.maximum(high[2], 1)).max()) if net else length
+    peak: float = length
+    if net:
+        # No partial result exceeds the scan of the magnitudes, each raised by what rounding can add.
+        high = np.abs(inputs) + 2 * precision.base.lsb
+        peak = float(parallel_scan(high[0], high[1], np.maximum(high[2], 1)).max())
     fixed = fixed_scan(precision, peak, weighted, length if form == "parallel" else 1)
 
     def quantised(probe: Probe) -> Beats:
