@@ -1,0 +1,2 @@
+def deep_fifo(x):
+    return x

@@ -1,0 +1,2 @@
+def fifo(x):
+    return x

@@ -1,0 +1,2 @@
+def skid(x):
+    return x
