@@ -12,9 +12,8 @@ from timing import rates
 
 from chaosrtl.golden import Config, quantise, to_real
 from chaosrtl.tb import build, resolve
-from chaosrtl.tb.driver import Step
+from chaosrtl.tb.scenario import Scenario, Step, chunk_rows
 from chaosrtl.tb.scoreboard import first_fault
-from chaosrtl.tb.stimulus import chunk_rows
 from chaosrtl.tb.targets import setup_of
 from chaosrtl.tb.toolchain import find_tool
 from chaosrtl.tb.units.mlp_model import network
@@ -79,7 +78,7 @@ def against_da4ml_verilator():
     def ours():
         for part in parts:
             beats = {"s_data": quantise(part, PORT), "s_feedback": np.zeros(len(part), np.int64)}
-            assert first_fault(driver, (Step(beats),)) is None
+            assert first_fault(driver, Scenario((Step(beats),))) is None
 
     return against(lambda x: model.predict(x, n_threads=-1), 200_000, (len(x), ours))
 

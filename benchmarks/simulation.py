@@ -9,30 +9,31 @@ from timing import rates
 
 from chaosrtl.golden import Probe
 from chaosrtl.rtl.parameters import literal
-from chaosrtl.tb import build, resolve, startup, stimulus, verilate  # noqa: F401
+from chaosrtl.tb import build, resolve, startup, verilate  # noqa: F401
 from chaosrtl.tb.bulk import BulkDriver
 from chaosrtl.tb.cocotb_launch import ARGUMENTS_FILE
-from chaosrtl.tb.driver import Step
 from chaosrtl.tb.packing import pack, unpack
 from chaosrtl.tb.process import python, run
+from chaosrtl.tb.scenario import Scenario, Step, chunk_rows
 from chaosrtl.tb.scoreboard import first_fault
+from chaosrtl.tb.stimulus.stalls import LIGHT
 from chaosrtl.tb.toolchain import find_tool
 from chaosrtl.tb.values import random_beats
 
 
 def bulk_driver(unit):
     unit.design.lay_out(Path.cwd())
-    return BulkDriver(unit, verilate.library(unit.design, find_tool("verilator")), seed=0)
+    return BulkDriver(unit, verilate.library(unit.design, find_tool("verilator")).folder)
 
 
 def checked(unit, rows):
     """Our side: stimulus, model, packing, simulation and every check."""
-    driver, size, rng = bulk_driver(unit), stimulus.chunk_rows(unit), np.random.default_rng(0)
+    driver, size, rng = bulk_driver(unit), chunk_rows(unit), np.random.default_rng(0)
 
     def work():
         for _ in range(rows // size):
-            step = Step(random_beats(unit.inputs[0], rng, size), stimulus.stall_pattern(rng, 0))
-            assert first_fault(driver, (step,)) is None
+            step = Step(random_beats(unit.inputs[0], rng, size), LIGHT.pattern(rng))
+            assert first_fault(driver, Scenario((step,))) is None
 
     return rows // size * size, work
 
@@ -70,7 +71,7 @@ def against_cocotb(name, rows, their_rows):
 def against_bare():
     """The same stimulus, stalls, model, packing and comparison around a C++ loop, built with the fastest options."""
     unit, rng = build(resolve(["tanh"])[0]), np.random.default_rng(0)
-    (rows, ours), channel, size = checked(unit, 4_000_000), unit.inputs[0], stimulus.chunk_rows(unit)
+    (rows, ours), channel, size = checked(unit, 4_000_000), unit.inputs[0], chunk_rows(unit)
     command = ["verilator", "--cc", "--exe", "--build", "-j", "2", "-O3", "--x-assign", "fast", "--x-initial", "fast"]
     command += ["--prefix", "Vtop", "--top-module", unit.design.top, "-o", "bare.so", "-CFLAGS", "-fPIC"]
     command += ["-LDFLAGS", "-shared -static-libstdc++ -Wl,-Bsymbolic", "-MAKEFLAGS", "OPT_FAST=-O3 OPT_GLOBAL=-O2"]
@@ -83,7 +84,7 @@ def against_bare():
 
     def theirs():
         for _ in range(rows // size):
-            beats, stalls = random_beats(channel, rng, size), stimulus.stall_pattern(rng, 0)
+            beats, stalls = random_beats(channel, rng, size), LIGHT.pattern(rng)
             words, out = pack(channel.ports, beats), np.empty((size, 1), np.uint64)
             loop(words.ctypes, out.ctypes, ctypes.c_int64(size), stalls.ctypes, ctypes.c_int64(len(stalls)))
             assert np.array_equal(

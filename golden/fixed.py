@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import variation
 from .errors import ChaosError
+from .exact import like
 from .formats import Format, Overflow, Rounding
 from .jit import kernel
 from .rounding import NOTHING_SEEN, Probe, Quantiser, Tally, settle
@@ -56,8 +58,14 @@ def requantise(
     values = np.asarray(exact)
     if values.dtype.kind == "f":  # numpy's guess for a list that mixes negative integers with 2**63 or more
         values = np.asarray(exact, object)
+    if change := variation.current.get():
+        rounded = change.rounded((frac, out), values, frac - out.frac, rounding)
+        return like(exact, change.fitted((frac, out), rounded, out.min_raw, out.max_raw, overflow).astype(out.dtype))
     q = Quantiser.of(frac, out, Rounding(rounding), Overflow(overflow))
-    probe = probe or Probe()
+    return like(exact, _fitted(values, q, out, probe or Probe(), node))
+
+
+def _fitted(values: np.ndarray, q: Quantiser, out: Format, probe: Probe, node: str) -> np.ndarray:
     if values.dtype.kind == "i" and out.dtype == "int64":
         result = np.empty(values.shape, np.int64)
         probe.add(node, _requantise(values.astype(np.int64).ravel(), q, q.limbs(64), result.reshape(-1)))

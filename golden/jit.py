@@ -47,9 +47,9 @@ def stack_block(_context: Any) -> Any:
 
 @cache
 def _sources_hash(folder: Path) -> str:
-    """Of every file, here or in `folder`, that has compiled functions."""
-    texts = [path.read_bytes() for place in (Path(__file__).parent, folder) for path in sorted(place.glob("*.py"))]
-    return digest(numba.__version__, sys.version, *(text for text in texts if b"jit import" in text))
+    """Hash all the Python here and in `folder`: a kernel has the constants of any module compiled into it."""
+    paths = dict.fromkeys(path for place in (Path(__file__).parent, folder) for path in sorted(place.rglob("*.py")))
+    return digest(numba.__version__, sys.version, *(path.read_bytes() for path in paths))
 
 
 class _KernelCache(caching.NullCache):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from . import variation
 from .fixed import requantise
 from .formats import Format, Overflow, Rounding
 from .jit import inline, kernel
@@ -49,7 +50,7 @@ def matvec(
     if w.shape[2] != x.shape[1] or len(w) not in (1, len(x)):
         raise ValueError(f"cannot multiply matrices of shape {w.shape} by vectors of shape {x.shape}")
     frac = w_format.frac + x_format.frac
-    if any(fmt.dtype == "object" for fmt in formats):
+    if any(fmt.dtype == "object" for fmt in formats) or variation.current.get():
         exact = (w.astype(object) * x.astype(object)[:, None, :]).sum(axis=2)
         return requantise(exact, frac, out_format, rounding, overflow, probe, node)
     q = Quantiser.of(frac, out_format, rounding, overflow)

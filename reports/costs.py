@@ -41,6 +41,7 @@ def attach(run: Run, unit: str, configuration: str = "", out: str | Path = DEFAU
         message=f"{figures['tool']} failed" if failed else "",
         resources=figures,
         sources=fingerprint(path for path in paths if path.is_file()),
+        globs=known[0].globs if known else [],
     )
     save_results([record], Path(out))
     return record

@@ -16,7 +16,7 @@ from .records import Record
 from .signoff import coverage_tables, mutation_tables, proof_table, signoff_table
 from .store import DEFAULT_OUT, changed_sources, load_results
 from .sweeps import sweep_figures, sweep_points, sweep_table
-from .tables import Table, nist_table, node_table, pairs_table, regression_table
+from .tables import Table, nist_table, node_table, pairs_table, reach_table, regression_table
 
 
 @dataclass
@@ -41,7 +41,7 @@ def write_report(*results: str | Path, out: str | Path = DEFAULT_OUT) -> Path:
 def render(records: Sequence[Record]) -> str:
     ordered = sorted(map(_marked_if_stale, records), key=lambda r: (r.unit, r.configuration, r.tool or ""))
     simulated = [record for record in ordered if record.command in ("regress", "replay")]
-    overview = [regression_table(simulated), signoff_table(ordered), *cost_tables(ordered)]
+    overview = [regression_table(simulated), reach_table(simulated), signoff_table(ordered), *cost_tables(ordered)]
     units = [_unit_section(list(group)) for _, group in groupby(simulated, lambda record: record.title)]
     done = {name: [r for r in ordered if r.command == name] for name in ("coverage", "mutate", "prove")}
     if any(done.values()):

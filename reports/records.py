@@ -68,6 +68,35 @@ class Proof(BaseModel):
         return f"bounded to depth {self.depth}" if self.outcome == "bounded" else self.outcome
 
 
+class Reach(BaseModel):
+    """How deep a regression went. What does not apply to the unit, or did not run, is None."""
+
+    life: int | None = None  # transactions without a reset
+    full_scale: int | None = None  # transactions at each end of the range
+    idle: int | None = None  # clocks
+    stall: int | None = None  # clocks
+    burst: int | None = None  # transactions offered to a blocked sink
+    power_ups: int | None = None
+    beyond: list[str] = []  # what the design has that none of these got to
+
+    def __str__(self) -> str:
+        parts = {
+            "transactions without a reset": self.life,
+            "at full scale": self.full_scale,
+            "idle clocks": self.idle,
+            "stalled clocks": self.stall,
+        }
+        return "the run went to " + ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+
+
+class Glob(BaseModel):
+    """A pattern of a project file, and what it matched in `folder`."""
+
+    folder: str
+    pattern: str
+    matches: list[str]
+
+
 class Record(BaseModel):
     command: str
     unit: str
@@ -84,6 +113,8 @@ class Record(BaseModel):
     vectors: int | None = None
     tests: dict[str, int] = {}  # vectors checked by each
     exhaustive: bool | None = None
+    reach: Reach | None = None
+    netlist: Literal["passed", "failed", "not run"] | None = None
     mismatches: int | None = None
     failure_file: str | None = None
     waveform: str | None = None
@@ -129,6 +160,7 @@ class Record(BaseModel):
     code_hash: str | None = None  # of chaosrtl itself
     source_hash: str | None = None
     sources: dict[str, str] = {}  # the hash of each file that the result depends on
+    globs: list[Glob] = []
 
     @property
     def key(self) -> tuple[str, str, str, str]:

@@ -1,5 +1,6 @@
 """results.json: the latest record under each key, and whether its sources have changed since."""
 
+import glob
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ..golden import files
 from ..golden.errors import ChaosError
 from .junit import junit_xml
-from .records import Record
+from .records import Glob, Record
 
 FORMAT_VERSION = 1
 DEFAULT_OUT = Path("chaosrtl-out")
@@ -40,20 +41,28 @@ def source_path(name: str) -> Path:
     return _PACKAGE / name.removeprefix(_PACKAGE_PREFIX)
 
 
+def expanded(pattern: str, folder: Path) -> Glob:
+    matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    return Glob(folder=str(folder), pattern=pattern, matches=sorted(matches))
+
+
 def changed_sources(record: Record) -> list[str]:
-    """The files that differ from when the record was made. A record with any is stale."""
+    """Return the files and globs that differ from when the record was made. A record with any is stale."""
     paths = {name: source_path(name) for name in record.sources}
-    return [
+    edited = [
         name
         for name, path in paths.items()
         if not path.is_file() or files.digest(path.read_bytes()) != record.sources[name]
     ]
+    grown = [old for old in record.globs if expanded(old.pattern, Path(old.folder)).matches != old.matches]
+    return [*edited, *(str(Path(old.folder, old.pattern)) for old in grown)]
 
 
 def _moved(record: Record, move: Callable[[str], str]) -> Record:
     """On disk, paths are relative to results.json, so that a checkout and its results can move together."""
     sources = {name if name.startswith(_PACKAGE_PREFIX) else move(name): h for name, h in record.sources.items()}
-    return record.but(sources=sources)
+    globs = [old.model_copy(update={"folder": move(old.folder)}) for old in record.globs]
+    return record.but(sources=sources, globs=globs)
 
 
 def load_results(path: str | Path = DEFAULT_OUT) -> list[Record]:

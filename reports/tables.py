@@ -58,6 +58,8 @@ def regression_table(records: Sequence[Record]) -> Table:
         "Simulator": lambda r: r.simulator,
         "Status": lambda r: r.status,
         "Vectors": lambda r: r.vectors,
+        "All inputs": lambda r: r.exhaustive,
+        "Netlist": lambda r: r.netlist,
         "Mismatches": lambda r: r.mismatches,
         "Overflows": lambda r: r.overflows,
         "Max error": lambda r: r.max_error,
@@ -67,6 +69,26 @@ def regression_table(records: Sequence[Record]) -> Table:
     }
     note = "Mismatches are against the fixed model. Errors are against float, in real units. Timing is in clocks."
     return Table.of("Regression", records, columns, note)
+
+
+def reach_table(records: Sequence[Record]) -> Table:
+    """Each unit's deepest run."""
+    deepest = sorted((r for r in records if r.reach), key=lambda r: r.vectors or 0)
+    columns: Columns = {
+        "Unit": lambda r: r.title,
+        "Longest life": lambda r: r.reach.life,
+        "At full scale": lambda r: r.reach.full_scale,
+        "Longest idle": lambda r: r.reach.idle,
+        "Longest stall": lambda r: r.reach.stall,
+        "Burst": lambda r: r.reach.burst,
+        "Power-ups": lambda r: r.reach.power_ups,
+        "Out of reach": lambda r: ", ".join(r.reach.beyond),
+    }
+    by_title = {record.title: record for record in deepest}
+    rows = [record for record in records if by_title.get(record.title) is record]
+    return Table.of(
+        "Reach", rows, columns, "Lives and bursts are in transactions, and idle spells and stalls in clocks."
+    )
 
 
 def node_table(nodes: Sequence[NodeRange]) -> Table:

@@ -17,9 +17,13 @@ class Bits:
 
     width: int
     value: int
+    signed: bool = False
 
     def __int__(self) -> int:
         return self.value
+
+    def __repr__(self) -> str:
+        return literal(self)  # Python refuses to print thousands of decimal digits
 
     @classmethod
     def packed(cls, width: int, values: Sequence[int]) -> "Bits":
@@ -32,7 +36,7 @@ Parameter = int | float | str | Bits
 def literal(value: Parameter) -> str:
     """A parameter as Verilog source."""
     if isinstance(value, Bits):
-        return f"{value.width}'h{value.value % (1 << value.width):x}"
+        return f"{value.width}'{'s' * value.signed}h{value.value % (1 << value.width):x}"
     if isinstance(value, str):
         return (
             '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:03o}" for c in value.encode()) + '"'

@@ -50,14 +50,16 @@ def measure(unit: Unit, workload: Workload, outputs: Beats, probe: Probe, whole:
 
 def overflow_message(unit: Unit, probe: Probe) -> str:
     """Empty if nothing overflowed."""
+    formats = {"out": unit.output.ports[0].format} | {
+        part.name: part.format for part in (*unit.output.ports, *unit.nodes)
+    }
     parts = []
-    for node in unit.nodes:
-        if count := probe.overflows.get(node.name):
-            low, high, _ = probe.tallies[node.name]
-            peak = node.format.real(high if high > node.format.max_raw else low)
-            parts.append(
-                f"node '{node.name}' overflowed {count} times: it reached {peak:.4g} in {node.format.describe()}"
-            )
+    for name, (low, high, count) in probe.tallies.items():
+        if count and (fmt := formats.get(name)):
+            peak = fmt.real(high if high > fmt.max_raw else low)
+            parts.append(f"node '{name}' overflowed {count} times: it reached {peak:.4g} in {fmt.describe()}")
+        elif count:
+            parts.append(f"node '{name}' overflowed {count} times")
     return "; ".join(parts)
 
 

@@ -12,6 +12,7 @@ struct Instance {
     VerilatedContext context;
     std::unique_ptr<Vtop> top;
 #if VM_TRACE
+    uint64_t waves_from;
     VerilatedVcdC waves;
 #endif
 };
@@ -25,15 +26,17 @@ extern "C" int __wrap_pthread_mutex_unlock(void*) { return 0; }
 #pragma GCC visibility push(default)
 extern "C" {
 
-Instance* create(int seed, const char* wave_file, void** ports) {
+// Registers power up as zeros if `fill` is 0, as ones if it is 1, and at random if it is 2.
+Instance* create(int fill, int seed, const char* wave_file, uint64_t first_wave_cycle, void** ports) {
     Instance* it = new Instance;
     it->context.threads(1);
-    it->context.randReset(2);  // every register powers up at random
+    it->context.randReset(fill);
     it->context.randSeed(seed);
     it->context.fatalOnError(false);
     it->context.traceEverOn(VM_TRACE);
     it->top.reset(new Vtop{&it->context});
 #if VM_TRACE
+    it->waves_from = 10000 * first_wave_cycle;
     it->top->trace(&it->waves, 99);
     it->waves.open(wave_file);
 #endif
@@ -46,10 +49,15 @@ Instance* create(int seed, const char* wave_file, void** ports) {
 int64_t settle(Instance* it) {
     it->top->eval_step();
 #if VM_TRACE
-    it->waves.dump(it->context.time());
+    if (it->context.time() >= it->waves_from) it->waves.dump(it->context.time());
 #endif
     it->context.timeInc(5000);
     return it->context.gotFinish() || it->context.gotError();
+}
+
+void forgive(Instance* it) {
+    it->context.gotFinish(false);
+    it->context.gotError(false);
 }
 
 void destroy(Instance* it, const char* coverage_file) {

@@ -13,11 +13,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..golden.jit import inline, kernel
+from .console import Console
 from .driver import Driver, Trace
+from .scenario import PowerUp
 from .sequencer import FINISHED, KEEP, RUNNING, drive, observe
 from .unit import Channel, Pin, Port, Unit
 
 WAVE_FILE = "waves.vcd"
+_FILLS, _RANDOM = {"zeros": 0, "ones": 1}, 2
 
 
 def _storage_bytes(bits: int) -> int:
@@ -33,24 +36,40 @@ def _word_places(bits: int) -> np.ndarray:
 
 
 class BulkDriver(Driver):
-    def __init__(self, unit: Unit, build: Path, seed: int) -> None:
-        super().__init__(unit)
+    """`build` is the folder of a Verilated model. If that keeps a waveform, it starts at `first_wave_cycle`."""
+
+    def __init__(self, unit: Unit, build: Path, console: Console | None = None, first_wave_cycle: int = 0) -> None:
+        super().__init__(unit, console)
         self.ports = json.loads((build / "ports.json").read_text())
         unit.check_ports(self.ports)
         self.library = ctypes.CDLL(str(build / "model.so"))
         self.library.create.restype = ctypes.c_void_p
         self.settle = ctypes.cast(self.library.settle, ctypes.c_void_p).value
-        self.seed, self.instances = seed, 0
+        self.first_wave_cycle, self.instances = first_wave_cycle, 0
         self.instance: int | None = None
         self.addresses: dict[str, int] = {}
         self.spare = np.array([0, 1], np.uint8)  # a byte to write and a byte to read, for pins that are absent
 
-    def power_up(self) -> None:
+    def instantiate(self, power_up: PowerUp) -> None:
         self.close()
+        self.assertion()  # of the last instance
         addresses = (ctypes.c_size_t * len(self.ports))()
         # Verilator takes a seed of 0 to mean the system's entropy.
-        self.instance = self.library.create(self.seed % (2**31 - 1) + 1, WAVE_FILE.encode(), addresses)
+        fill, seed = (_RANDOM, power_up % (2**31 - 1) + 1) if isinstance(power_up, int) else (_FILLS[power_up], 1)
+        waves = WAVE_FILE.encode(), ctypes.c_uint64(self.first_wave_cycle)
+        self.instance = self.library.create(fill, seed, *waves, addresses)
         self.addresses, self.cycle = dict(zip(self.ports, addresses, strict=True)), 0
+
+    def forgive(self) -> None:
+        super().forgive()
+        self.library.forgive(ctypes.c_void_p(self.instance))
+
+    def half_clock(self, level: int) -> None:
+        ctypes.c_uint8.from_address(self._model()[2]).value = level
+        self.library.settle(ctypes.c_void_p(self.instance))
+
+    def read(self, pin: Pin) -> str:
+        return str(ctypes.c_uint8.from_address(self.addresses[pin.name]).value)
 
     def close(self) -> None:
         if self.instance:

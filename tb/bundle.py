@@ -11,8 +11,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..rtl.parameters import literal
+from .netlist.vhdl import as_verilog
 from .unit import Unit
-from .vhdl import as_verilog
 
 
 def tcl(text: object) -> str:

@@ -1,4 +1,4 @@
-"""Every check of a trace: values, counts, the stream rules and timing. They know no simulator."""
+"""Every check of a trace but its timing: values, counts and the stream rules. They know no simulator."""
 
 from dataclasses import dataclass
 
@@ -7,16 +7,9 @@ import numpy as np
 from ..golden.fixed import to_real
 from ..golden.jit import kernel
 from . import sequencer
-from .driver import Trace
+from .driver import Fault, Trace, assertion_fault
 from .packing import unpack
 from .unit import Beats, Expectation, Port, Unit, rows_of
-
-
-@dataclass(frozen=True)
-class Fault:
-    kind: str  # mismatch, handshake, count, unknown, stuck, finished or timing
-    message: str
-    mismatches: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,33 +22,39 @@ class Transfers:
 
 
 def check_outputs(
-    unit: Unit | Expectation, trace: Trace, expected: Beats, complete: bool
+    unit: Unit | Expectation, trace: Trace, expected: Beats, complete: bool, earlier: int = 0
 ) -> tuple[Transfers, Fault | None]:
-    """`complete` is false for a trace that a reset cut short, where results may be missing."""
+    """Check a trace that follows `earlier` outputs. Unless it is `complete`, results may still be missing."""
     words, cycles = np.empty_like(trace.words), np.empty_like(trace.offered)
     count, broken, why = _transfers(trace.offered, trace.words, trace.cycle, words, cycles)
     got = Transfers(unpack(unit.output.ports, words[:count]), cycles[:count], len(trace.offered) - count)
-    due, valid = rows_of(expected), unit.output.valid.name if unit.output.valid else "valid"
-    if fault := _compare(unit, got, expected, min(count, due)):
+    valid = unit.output.valid.name if unit.output.valid else "valid"
+    taken, due = earlier + count, earlier + rows_of(expected)
+    if trace.assertion:
+        return got, assertion_fault(trace.assertion)
+    if fault := _compare(unit, got, expected, earlier):
         return got, fault
     if why:
         what = f"{valid} fell" if why == _WITHDRAWN else "the data changed"
-        message = f"{what} on cycle {broken} while output transaction {count} was stalled; it must hold until taken"
+        message = f"{what} on cycle {broken} while output transaction {taken} was stalled; it must hold until taken"
         return got, Fault("handshake", message)
-    if count > due:
-        message = f"{valid} gave an extra output, transaction {due}, on cycle {cycles[due]}; {due} were due"
+    if taken > due:
+        message = f"{valid} gave an extra output, transaction {due}, on cycle {cycles[due - earlier]}; {due} were due"
         return got, Fault("count", message)
+    if trace.end == sequencer.DONE_AGAIN:
+        return got, Fault("count", f"{valid} came a second time on cycle {trace.cycle - 1}, without a new start")
     if trace.end == sequencer.UNKNOWN:
-        return got, Fault("unknown", f"X or Z on cycle {trace.cycle}, transaction {count}: {trace.unknown}")
+        return got, Fault("unknown", f"X or Z on cycle {trace.cycle}, transaction {taken}: {trace.unknown}")
     if trace.end == sequencer.FINISHED:
-        message = f"the design stopped the simulation ($finish, $stop or an assertion) on cycle {trace.cycle - 1}"
-        return got, Fault("finished", message)
-    if trace.end == sequencer.STUCK or (complete and count < due):
-        message = (
-            f"no answer: {valid} gave {count} of {due} outputs for {len(trace.accepted)} accepted inputs, "
-            f"and then nothing moved for {unit.patience} clocks, until cycle {trace.cycle}"
+        return got, Fault(
+            "finished", f"the design stopped the simulation ($finish or $stop) on cycle {trace.cycle - 1}"
         )
-        return got, Fault("stuck", message)
+    if trace.end == sequencer.STUCK or (complete and taken < due):
+        message = (
+            f"no answer: {valid} gave {taken} of {due} outputs for {trace.sent} accepted inputs, "
+            f"and then nothing moved for {trace.silence} clocks, until cycle {trace.cycle}"
+        )
+        return got, Fault("stuck", message, transaction=taken)
     return got, None
 
 
@@ -90,7 +89,8 @@ def wrong_values(unit: Unit | Expectation, port: Port, actual: np.ndarray, expec
     return ~(np.abs(to_real(actual, port.format) - expected) <= unit.tolerance)
 
 
-def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, rows: int) -> Fault | None:
+def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, earlier: int) -> Fault | None:
+    rows = min(len(got.cycles), rows_of(expected))
     if not rows:
         return None
     wrong = {
@@ -106,42 +106,9 @@ def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, rows: in
     want, actual = (np.ravel(beats[port.name][row])[element] for beats in (expected, got.values))
     name = port.name if port.count is None else f"{port.name}[{element}]"
     wanted = show(port, want) if unit.tolerance is None else f"{want:.10g} within {unit.tolerance:g}"
-    where = f"{name} ({fmt}), transaction {row}, cycle {got.cycles[row]}"
-    return Fault("mismatch", f"{where}: expected {wanted}, got {show(port, actual)}", len(wrong_rows))
+    where = f"{name} ({fmt}), transaction {earlier + row}, cycle {got.cycles[row]}"
+    return Fault("mismatch", f"{where}: expected {wanted}, got {show(port, actual)}", len(wrong_rows), earlier + row)
 
 
 def show(port: Port, raw: int) -> str:
     return f"{port.format.hex(int(raw))} ({port.format.real(int(raw)):.10g})"
-
-
-@dataclass(frozen=True)
-class Timing:
-    """The worst latency and the mean interval of a run without stalls."""
-
-    latency: int | None = None
-    interval: float | None = None
-
-
-def check_timing(unit: Unit, accepted: np.ndarray, cycles: np.ndarray, stalled: bool) -> tuple[Timing, Fault | None]:
-    """Latency runs from the last input of a frame to its first output. Stalls may lengthen it, never shorten it."""
-    inputs, outputs = unit.ratio or (1, 1)
-    frames = min(len(accepted) // inputs, -(-len(cycles) // outputs), len(cycles) if unit.ratio else 1)
-    latencies = cycles[::outputs][:frames] - accepted[inputs - 1 :: inputs][:frames]
-    if not frames:
-        return Timing(), None
-    promised = unit.latency
-    if promised is not None and (latencies.min() < promised or (not stalled and latencies.max() > promised)):
-        frame = int(np.flatnonzero(latencies < promised if stalled else latencies != promised)[0])
-        message = (
-            f"transaction {frame * outputs} was valid on cycle {cycles[frame * outputs]}, a latency of "
-            f"{latencies[frame]} clocks; the promised latency is {promised}"
-        )
-        return Timing(), Fault("timing", message)
-    if stalled:
-        return Timing(), None
-    starts = accepted[::inputs]
-    interval = float(starts[-1] - starts[0]) / (len(starts) - 1) / inputs if len(starts) > 1 else None
-    if interval is not None and unit.interval is not None and abs(interval - unit.interval) > 1e-9:
-        message = f"inputs were accepted every {interval:g} clocks; the promised interval is {unit.interval:g}"
-        return Timing(), Fault("timing", message)
-    return Timing(int(latencies.max()), interval), None

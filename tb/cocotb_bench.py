@@ -12,27 +12,31 @@ from ..golden.errors import ChaosError, unknown
 from ..rtl.parameters import Bits
 from . import startup  # noqa: F401
 from .bench import Heartbeat, serve
+from .console import Console
 from .design import Design
 from .job import Job
+from .netlist.vhdl import GHDL_FLAGS
 from .portable import PortableDriver
 from .unit import Unit
-from .vhdl import GHDL_FLAGS
 
 
 @cocotb.test()
 async def regression(dut: Any) -> None:
-    def make_driver(job: Job, unit: Unit) -> PortableDriver:
+    def make_driver(job: Job, unit: Unit, console: Console) -> PortableDriver:
         design = unit.design
         if design.is_vhdl:  # names have no case there, and the simulator refuses a generic that it cannot set
             ways = _ghdl_ports(design) if job.simulator == "ghdl" else {}
-            named = {name.lower(): name for name in (*ways, *unit.pins()[0], *unit.pins()[1], *unit.ties)}
+            named = {
+                name.lower(): name for name in (*ways, *unit.pins()[0], *unit.pins()[1], *unit.ties, *unit.unchecked)
+            }
             signals = {name: handle for lower, name in named.items() if (handle := dut._get(lower)) is not None}
         else:
             ways, signals = {}, {str(name): handle for name, handle in dut._items() if hasattr(handle, "value")}
             _check_parameters(design, signals)
         sized = {name: (ways.get(name.lower()), len(h)) for name, h in signals.items() if hasattr(h, "__len__")}
         unit.check_ports(_icarus_ports(design.top) if job.simulator == "icarus" else sized)
-        return PortableDriver(unit, signals, Heartbeat())
+        live = job.structure.live_assertions if job.structure else []
+        return PortableDriver(unit, signals, Heartbeat(), console, live)
 
     await bridge(serve)(make_driver)
 
@@ -51,7 +55,9 @@ def _check_parameters(design: Design, signals: dict[str, Any]) -> None:
             number, bits = wanted.value if isinstance(wanted, Bits) else wanted, str(value)
             same = not bits.strip("01") and number in (int(bits, 2), int(bits, 2) - (1 << len(bits)))
         if not same:
-            raise ChaosError(f"the simulator ignored or truncated the parameter {name} = {wanted}: it is {value}")
+            raise ChaosError(
+                f"the simulator ignored or truncated the parameter {name} = {wanted!s:.80}: it is {value!s:.80}"
+            )
 
 
 def _ghdl_ports(design: Design) -> dict[str, str]:

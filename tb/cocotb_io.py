@@ -124,6 +124,6 @@ class Scoreboard:
             self.ready.value = 0
         channel = Channel(tuple(port.port for port in self.ports), Pin(self.valid._name))
         table = np.array(words, np.uint64).reshape(-1, word_count(channel.ports))
-        trace = Trace(np.empty(0), np.array(offered, np.int64), table, sequencer.DONE, cycle)
-        if fault := check_outputs(Expectation(channel, self.tolerance, self.timeout), trace, expected, True)[1]:
+        trace = Trace(np.empty(0), np.array(offered, np.int64), table, sequencer.DONE, cycle, silence=cycle - moved)
+        if fault := check_outputs(Expectation(channel, self.tolerance), trace, expected, True)[1]:
             raise AssertionError(fault.message)

@@ -9,8 +9,9 @@ import numpy as np
 from ..golden.formats import Rounding
 from ..golden.rounding import Probe
 from .bench import Bench
-from .driver import Driver, Scenario, possible_stalls
+from .driver import Driver
 from .job import Answer, Job
+from .scenario import Scenario, possible_stalls
 from .scoreboard import Outcome, predict
 from .sequencer import GAP
 from .targets import build
@@ -33,7 +34,7 @@ def run_with_coverage(job: Job, driver: Driver) -> Answer:
 
 def _bins(unit: Unit, outcome: Outcome) -> Iterator[tuple[str, object]]:
     source, accepted, got = unit.inputs[0], outcome.trace.accepted, outcome.got
-    if unit.channel_of(outcome.step.beats) is not source:
+    if unit.channel_of(outcome.step.beats) is not source or not got.values:
         return
     beats = select(outcome.step.beats, slice(len(accepted)))
     if source.valid:

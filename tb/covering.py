@@ -9,7 +9,7 @@ from ..reports.store import DEFAULT_OUT
 from .describe import attempted, blank_record
 from .executor import Workers
 from .job import Job, Spec
-from .simulate import judge, run_bench
+from .simulate import judge, run_bench, with_structure
 from .targets import Target, build, resolve, variants
 from .toolchain import find_tool
 
@@ -48,7 +48,8 @@ def _covered(task: CoverageJob, record: Record) -> Record:
     record = record.but(tool_version=tool.version)
     for spec in task.specs:
         job = Job(spec=spec, seed=task.seed, vectors=_VECTORS, effort="long", coverage=True, overflow_fails=False)
-        answer, _ = run_bench(job, build(spec).design, tool)
+        unit = build(spec)
+        answer, _ = run_bench(with_structure(job, unit), unit.design, tool)
         if (run := judge(record, job, answer)).status != "passed":
             return record.but(status=run.status, message=f"{spec.config}: {run.message}".removeprefix(": "))
         for name, hit in (answer.points | {f"bin {name}": hit for name, hit in answer.bins.items()}).items():

@@ -35,7 +35,8 @@ def described(record: Record, unit: Unit) -> Record:
         published=dict(unit.published),
         code_hash=code_hash(),
         source_hash=unit.design.hash(),
-        sources=fingerprint([*unit.design.files(), *unit.depends_on]),
+        sources=fingerprint(unit.files()),
+        globs=list(unit.globs),
     )
 
 

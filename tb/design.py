@@ -1,5 +1,6 @@
 """A design: HDL sources with their parameters and memory images, as every tool gets them."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from ..golden.files import digest
 from ..rtl.parameters import Parameter
 
 _INCLUDE = re.compile(rb'`include\s+"([^"\n]+)"')
+_MACRO_INCLUDE = re.compile(rb"`include\s+[`<]")
+_ABSOLUTE = re.compile(rb'"(/[^"\n\0]+)"')
 _HDL_SUFFIXES = {".v", ".sv", ".vh", ".svh", ".h", ".inc"}
 VHDL_SUFFIXES = {".vhd", ".vhdl"}
 
@@ -39,19 +42,43 @@ class Design:
         found = dict.fromkeys(self.sources)
         for folder in (*self.include_dirs, *self.library_dirs):
             found |= dict.fromkeys(p for p in sorted(folder.iterdir()) if p.suffix in _HDL_SUFFIXES and p.is_file())
-        pending, search_dirs = list(found), self.search_dirs
+        pending, search_dirs, by_macro = list(found), self.search_dirs, False
         while pending:
             path = pending.pop()
-            for name in _INCLUDE.findall(path.read_bytes()):
+            text = path.read_bytes()
+            if _MACRO_INCLUDE.search(text):
+                by_macro = True
+            for name in _INCLUDE.findall(text):
                 for folder in (path.parent, *search_dirs):
                     candidate = (folder / name.decode(errors="replace")).resolve()
                     if candidate not in found and candidate.is_file():
                         found[candidate] = None
                         pending.append(candidate)
-        return list(found)
+        return list(found | dict.fromkeys(self._preprocessed() if by_macro else ()))
+
+    def _preprocessed(self) -> list[Path]:
+        """Return what slang's preprocessor includes, for a simulator and for synthesis."""
+        from pyslang import Bag, SourceManager, parsing, syntax
+
+        included = []
+        for defines in (self.defines, (*self.defines, "SYNTHESIS")):
+            manager, options = SourceManager(), parsing.PreprocessorOptions()
+            options.predefines = list(defines)
+            options.additionalIncludePaths = [str(folder) for folder in self.search_dirs]
+            syntax.SyntaxTree.fromFiles([str(path) for path in self.sources], manager, Bag([options]))
+            included += [Path(manager.getFullPath(buffer)).resolve() for buffer in manager.getAllBuffers()]
+        return [path for path in included if path.is_file()]
+
+    def opened_files(self) -> list[Path]:
+        """Return the files that the RTL names by an absolute path, and so can open without their being `images`."""
+        quoted = [
+            name.decode(errors="replace") for path in self.files() for name in _ABSOLUTE.findall(path.read_bytes())
+        ]
+        names = [*quoted, *(value for value in self.parameters.values() if isinstance(value, str))]
+        return [Path(name) for name in dict.fromkeys(names) if name.startswith("/") and os.path.isfile(name)]  # noqa: PTH113
 
     def logic_hash(self) -> str:
-        """Covers all that a simulator's build depends on. Images are read when it runs."""
+        """Hash the design but for its images, which a simulator reads when it runs."""
         texts = [part for path in self.files() for part in (path.name, path.read_bytes())]
         folders = [[path.name for path in paths] for paths in (self.sources, self.include_dirs, self.library_dirs)]
         return digest(self.top, dict(self.parameters), dict(self.generated), self.defines, folders, *texts)

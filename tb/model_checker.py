@@ -25,13 +25,11 @@ class Verdict:
 
 def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Verdict:
     """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
-    # Merging may leave no flip-flop, and then it is dsat and not pdr that answers.
     steps = "scleanup; &get; &scorr; &dc2; &put; scorr -F 4; " if simplify else ""
     # With -t it leaves the datapath abstract until a counterexample needs it.
-    script = (
-        f"read_aiger {name}.aig; strash; {steps}print_stats; pdr{'' if simplify else ' -t'} -T {max(int(seconds), 1)}; "
-    )
-    script += "dsat" if simplify else f"write_cex -a {name}.aiw"
+    search = f"pdr -T {max(int(seconds), 1)}" + ("" if simplify else f" -t; write_cex -a {name}.aiw")
+    # Where no flip-flop is left, it is dsat and not pdr that answers.
+    script = f"read_aiger {name}.aig; strash; {steps}print_stats; {search}; dsat"
     try:
         _, log = run(["yosys-abc", "-q", script], folder, find_tool("yosys").env, 2 * seconds + 5)
     except Timeout:
@@ -40,7 +38,7 @@ def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Ve
         return Verdict("proved")
     if found := re.search(r"was asserted in frame (\d+)", log):
         return Verdict("failed", int(found[1]) + 1)
-    if "UNDECIDED" not in log:
-        raise ChaosError(f"ABC failed: {first_error(log)}")
-    depth = int(found[1]) if (found := re.search(r"Reached timeout.* in frame (\d+)", log)) else 0
+    if not (found := re.search(r"Reached timeout(?:.* in frame (\d+))?", log)):
+        raise ChaosError(f"ABC gave no verdict: {first_error(log)}")
+    depth = int(found[1] or 0)
     return Verdict("bounded", depth) if depth > 1 else Verdict("timed out")

@@ -4,6 +4,7 @@ from .bench import Bench
 from .driver import Driver
 from .equivalence import SELECTOR
 from .job import Answer, Job
+from .scenario import Scenario
 from .scoreboard import play
 
 
@@ -11,7 +12,7 @@ def run_mutants(job: Job, driver: Driver) -> Answer:
     bench = Bench(job, driver, keep=True)
     answer = bench.run(shrinking=False)
     # The model has run once; short scenarios go first, since most mutants die at once.
-    kept = sorted(bench.kept, key=lambda item: sum(len(next(iter(step.beats.values()))) for step in item[1]) > 1000)
+    kept = sorted(bench.kept, key=lambda item: _length(item[1]) > 1000)
     for number in range(1, job.mutants + 1 if not answer.failure else 0):
         driver.ties[SELECTOR], killer = number, ""
         for test, scenario, predictions in kept:
@@ -21,3 +22,8 @@ def run_mutants(job: Job, driver: Driver) -> Answer:
                 break
         answer.killers.append(killer)
     return answer
+
+
+def _length(scenario: Scenario) -> int:
+    pauses = [pause.clocks for step in scenario.steps for pause in (step.idle, step.blocked) if pause]
+    return sum(step.rows for step in scenario.steps) + sum(pauses)

@@ -13,12 +13,12 @@ from ..reports.store import DEFAULT_OUT
 from .bundle import Bundle, bundle
 from .describe import attempted, blank_record
 from .design import Design
-from .driver import Step
 from .equivalence import SELECTOR, Equivalence
 from .executor import Workers
 from .job import Job
 from .saved import save_scenario
-from .simulate import judge, run_bench
+from .scenario import Scenario, Step
+from .simulate import judge, run_bench, with_structure
 from .targets import Target, resolve, small
 from .toolchain import find_tool
 from .unit import Beats, Unit
@@ -58,7 +58,7 @@ def mutate(
     if not 1 <= count <= MAX_MUTANTS:
         raise ChaosError(f"--count must be from 1 to {MAX_MUTANTS:,}, not {count:,}")
     specs = [spec if full else small(spec) for spec in resolve(targets, config)]
-    scenario = save_scenario((Step(stimulus),)) if stimulus else None
+    scenario = save_scenario(Scenario((Step(stimulus),))) if stimulus else None
     options = {
         "command": "mutate",
         "seed": seed,
@@ -80,7 +80,9 @@ def run_mutation(task: MutationJob) -> Record:
         with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
             folder = Path(name)
             commands = list_mutants(design, task.count, job.seed, folder)
-            answer, _ = run_bench(job.but(mutants=len(commands)), mutated(design, commands, folder), tool)
+            answer, _ = run_bench(
+                with_structure(job, unit).but(mutants=len(commands)), mutated(design, commands, folder), tool
+            )
             if (clean := judge(record, job, answer)).status != "passed":
                 raise ChaosError(
                     f"the netlist without faults does not pass, so no mutant can be judged: {clean.message}"

@@ -30,17 +30,19 @@ def from_words(words: np.ndarray) -> int:
 
 
 def pack(ports: Sequence[Port], beats: Beats) -> np.ndarray:
-    """With one more row, the first one inverted, to drive while no input is offered."""
+    """Pack the rows, and one more to drive while no input is offered: the first, mirrored within the port's range."""
     rows = rows_of(beats)
     words = np.empty((rows + 1, word_count(ports)), np.uint64)
     for port, first, end in spans(ports):
         values, width = beats[port.name].reshape(rows, port.count or 1), port.format.width
-        if port.format.dtype == "int64":
-            _pack(np.ascontiguousarray(values).view(np.uint64), width, words, first)
-        else:
-            for n, row in enumerate(values.tolist()):
-                words[n, first:end] = to_words(concatenate(row, [width] * len(row)), end - first)
-        words[rows, first:end] = words[0, first:end] ^ to_words((1 << port.bits) - 1, end - first)
+        low, high = port.range
+        mirrored = high - (values[:1] - low)
+        for part, target in ((values, words[:rows]), (mirrored, words[rows:])):
+            if port.format.dtype == "int64":
+                _pack(np.ascontiguousarray(part).view(np.uint64), width, target, first)
+            else:
+                for n, row in enumerate(part.tolist()):
+                    target[n, first:end] = to_words(concatenate(row, [width] * len(row)), end - first)
     return words
 
 

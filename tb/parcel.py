@@ -51,7 +51,7 @@ class Parcel:
         spec = spec.moved(lambda name: str(Path(name).absolute()))
         if spec.is_project:
             unit = build(spec)
-            self.origins |= {str(path): path for path in (*unit.design.files(), *unit.depends_on)}
+            self.origins |= {str(path): path for path in unit.files()}
             files = project_files(spec).model_copy(update={"sources": list(unit.design.sources)})
             self.specs.append(spec.model_copy(update={"files": files, "rtl": None}))
         else:
@@ -134,7 +134,7 @@ def _check_complete(spec: Spec, root: str, contents: dict[str, bytes]) -> None:
         unit = build(spec)
     except ChaosError as error:
         raise ChaosError(f"{error}. That was on a worker: list the files that a model opens under `data`") from None
-    for path in (*unit.design.files(), *unit.depends_on):
+    for path in unit.files():
         if not path.is_relative_to(root) and contents.get(str(path)) != path.read_bytes():
             raise ChaosError(f"{spec.name} names {path} by an absolute path, and a worker has another file there")
 

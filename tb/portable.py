@@ -1,14 +1,16 @@
 """The portable driver: the sequencer, a clock at a time, on any simulator that cocotb supports. It sees X and Z."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from cocotb.task import resume
 from cocotb.triggers import Timer
 
+from .console import Console
 from .driver import Driver, Trace
 from .packing import from_words, spans, to_words
+from .scenario import PowerUp
 from .sequencer import KEEP, RUNNING, UNKNOWN, drive, observe
 from .unit import Channel, Pin, Unit
 
@@ -22,15 +24,33 @@ class _Unknown(Exception):
 class PortableDriver(Driver):
     """Its methods block, so call them from a function that runs under `cocotb.task.bridge`."""
 
-    def __init__(self, unit: Unit, dut: Any, heartbeat: Callable[[], None]) -> None:
-        super().__init__(unit)
+    def __init__(
+        self, unit: Unit, dut: Any, heartbeat: Callable[[], None], console: Console, live: Sequence[str]
+    ) -> None:
+        """`live` has the places, as file:line, of VHDL assertions that watch signals and not only constants."""
+        super().__init__(unit, console)
         drives, reads = unit.pins()
         self.handles = {name: dut[name] for name in (*drives, *reads, *unit.ties)}
         self.levels: dict[str, int] = {}
         self.half_period, self.heartbeat = Timer(5, "ns"), heartbeat
+        self.live = tuple(f"{place}:" for place in live)
 
-    def power_up(self) -> None:
+    def instantiate(self, power_up: PowerUp) -> None:
         """A running simulation cannot start again, so reset has to do."""
+
+    def startup_assertion(self, power_up: PowerUp) -> str:
+        """VHDL runs every process once before the bench can drive a port, when all signals are still U."""
+        failed = self.console.failed_assertions() if self.console else []
+        return next((line for line in failed if not line.startswith(self.live)), "")
+
+    def half_clock(self, level: int) -> None:
+        async def wait() -> None:
+            await self._half_clock(level)
+
+        resume(wait)()
+
+    def read(self, pin: Pin) -> str:
+        return str(self.handles[pin.name].value).translate(_WEAK)
 
     def hold(self, values: Mapping[str, int], cycles: int) -> None:
         resume(self._hold)(values, cycles)
@@ -85,6 +105,8 @@ class PortableDriver(Driver):
 
     def _read(self, name: str) -> int:
         text = str(self.handles[name].value).translate(_WEAK)
+        if text.strip("01") and self.ignores_x:
+            return 0
         if text.strip("01"):
             raise _Unknown(f"{name} is {text if len(text) <= 64 else text[:61] + '...'}")
         return int(text, 2)

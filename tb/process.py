@@ -20,6 +20,12 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for a job,
 _LOG_BYTES, _LEAST_FREE_BYTES = 1 << 20, 8 << 20
 # The shell waits on a pipe that only we hold open. However we die, it then kills the whole process group.
 _GUARD = 'exec 3<&0 </dev/null; (read _ <&3; kill -9 0) & exec "$@" 3<&-'
+# How tools mark an error, from the surest sign down; and the warnings, notes and quoted source that only look like one.
+_CAUSES = [
+    re.compile(r"%Error|\bERROR: |: (?:fatal |syntax )?error\b|: sorry|Include file .* not found|No space"),
+    re.compile(r"error|fatal|:\d+:\d+: ", re.IGNORECASE),
+]
+_NO_CAUSE = re.compile(r"^(?:%Warning|\d* *\||Running command|:? *\.\.\. |ERROR launch)|\b(?:[Ww]arning|note):| -Wno-")
 
 # Set while a run is being interrupted, so that the threads that wait on children stop them.
 cancelled = threading.Event()
@@ -88,8 +94,8 @@ def _wait(
 
 
 def first_error(log: str) -> str:
-    """The line of a tool's output that most likely names the cause."""
+    """Return the line of a tool's output that most likely names the cause."""
     lines = [line.strip() for line in log.splitlines() if line.strip()]
-    errors = [line for line in lines if re.search(r"error|fatal|sorry|No space|:\d+:\d+: ", line, re.IGNORECASE)]
-    errors = [line for line in errors if not re.match(r"%Warning|\d* *\||Running command|.* -Wno-", line)]
+    telling = [line for line in lines if not _NO_CAUSE.search(line)]
+    errors = [line for pattern in _CAUSES for line in telling if pattern.search(line)]
     return (errors or lines[-1:] or ["it printed nothing"])[0][:400]

@@ -11,12 +11,14 @@ from ..golden.errors import ChaosError
 from ..golden.files import write_bytes
 from ..reports.records import Proof, Record
 from ..reports.store import DEFAULT_OUT
+from ..rtl.parameters import Bits, literal
 from .bundle import Bundle, bundle, identifier, render
 from .describe import attempted, blank_record
 from .executor import Workers
-from .job import Spec
-from .model_checker import TO_GATES, check
+from .job import Job, Spec
+from .model_checker import TO_GATES, Verdict, check
 from .regression import file_stem
+from .simulate import simulate
 from .targets import Target, resolve, small
 from .toolchain import find_tool
 from .unit import Unit
@@ -24,6 +26,8 @@ from .yosys import read_commands, run_yosys
 
 _UNPROMISED_LATENCY = 256
 _MOST_IN_FLIGHT = 1024  # without a promised latency: a FIFO may hold many
+_SLOW = "if the design may rightly refuse an input for that long, give the clocks as `timeout` in the handshake"
+_WAITING = ("inputs accepted", "nothing lost")  # the rules that limit a wait
 _TOP = "chaosrtl_rules"
 
 
@@ -59,18 +63,18 @@ def prove(
 
 
 def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
-    """And the waveform of the first counterexample."""
+    """Return the record, and the waveform of the first counterexample."""
     waves = bytearray()
 
     def work(record: Record, unit: Unit) -> Record:
         design, proofs = bundle(unit), []
         with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
             design.write(folder := Path(name))
-            for rule, text in (*_stream_rules(unit, design), *_round_rule(design, folder)):
-                (folder / "rule.v").write_bytes(text)
-                writing = "write_rtlil rule.il", "write_aiger -zinit -map rule.map rule.aig"
-                run_yosys([*read_commands(design, ["rule.v"], _TOP), *TO_GATES, *writing], folder)
-                verdict = check(folder, "rule", job.seconds)
+            rules = dict((*_stream_rules(unit, design, 0), *_round_rule(design, folder)))
+            for rule, text in rules.items():
+                verdict = _checked(design, text, folder, job.seconds)
+                if verdict.outcome == "failed" and rule in _WAITING and (slow := _slowness(job.spec, unit)):
+                    verdict = _checked(design, dict(_stream_rules(unit, design, slow))[rule], folder, job.seconds)
                 proofs.append(Proof(rule=rule, outcome=verdict.outcome, depth=verdict.depth))
                 if verdict.outcome == "failed" and not waves:
                     clock = unit.clock if "round" not in rule else "fv_clock"
@@ -84,10 +88,28 @@ def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
     return attempted(blank_record("prove", job.spec, "yosys"), job.spec, work), bytes(waves)
 
 
+def _checked(design: Bundle, rule: bytes, folder: Path, seconds: float) -> Verdict:
+    (folder / "rule.v").write_bytes(rule)
+    writing = "write_rtlil rule.il", "write_aiger -zinit -map rule.map rule.aig"
+    run_yosys([*read_commands(design, ["rule.v"], _TOP), *TO_GATES, *writing], folder)
+    return check(folder, "rule", seconds)
+
+
+def _slowness(spec: Spec, unit: Unit) -> int:
+    """Return the clocks that a transaction takes in simulation, if a design with no promise or timeout needs many."""
+    if unit.timeout or unit.interval:
+        return 0
+    simulator = "ghdl" if unit.design.is_vhdl else "verilator"
+    record = simulate(Job(spec=spec, simulator=simulator, effort="long", tests=("corners",))).record
+    clocks = (record.latency_cycles or 0) + int(record.interval_cycles or 0) * unit.frame
+    return clocks if record.status == "passed" and clocks > _UNPROMISED_LATENCY // 2 else 0
+
+
 def _judged(record: Record, proofs: list[Proof]) -> Record:
     record = record.but(proofs=proofs, proved=sum(proof.outcome == "proved" for proof in proofs))
     if broken := next((proof for proof in proofs if proof.outcome == "failed"), None):
-        return record.but(status="failed", message=f"'{broken.rule}' is broken, {broken.depth} clocks from power-up")
+        message = f"'{broken.rule}' is broken, {broken.depth} clocks from power-up"
+        return record.but(status="failed", message=message, notes=[_SLOW] * (broken.rule == "inputs accepted"))
     if unfinished := [f"'{proof.rule}' is {proof}" for proof in proofs if proof.outcome != "proved"]:
         return record.but(
             message=f"not proved: {', '.join(unfinished)}; raise --timeout, or use a smaller configuration"
@@ -95,28 +117,42 @@ def _judged(record: Record, proofs: list[Proof]) -> Record:
     return record.but(status="passed")
 
 
-def _stream_rules(unit: Unit, design: Bundle) -> Iterator[tuple[str, bytes]]:
+def _stream_rules(unit: Unit, design: Bundle, slowness: int) -> Iterator[tuple[str, bytes]]:
+    """`slowness` is clocks to allow a design beyond the usual, where it promises nothing."""
     source, sink = unit.inputs[0], unit.output
     if not (source.valid and sink.valid) or unit.pacing.one_at_a_time:
         return
-    rules = ["held while stalled"] * bool(sink.ready) + ["nothing lost", "nothing repeated"] * (unit.ratio == (1, 1))
+    applies = {
+        "held while stalled": sink.ready,
+        "inputs accepted": source.ready,
+        "nothing lost": unit.ratio == (1, 1),
+        "nothing repeated": unit.ratio == (1, 1),
+        "quiet in reset": unit.reset,
+    }
     drives, reads = unit.pins()
     # Weights stay as they are: a load could hold any program.
     fixed = {
         name: level for name, level in unit.quiet().items() for c in unit.inputs[1:] if c.valid and name == c.valid.name
     }
     limits = "".join(
-        f" || (fv_offered && ({value} < {port.range[0]} || {value} > {port.range[1]}))"
+        f" || {value} < {_signed(port.range[0])} || {value} > {_signed(port.range[1])}"
         for port in source.ports
         for n in range((port.count or 1) if port.limits else 0)
         for bits in [f"{identifier(port.name)}[{n * port.format.width}+:{port.format.width}]"]
         for value in [f"$signed({bits})" if port.format.signed else f"$signed({{1'b0, {bits}}})"]
     )
-    within = _UNPROMISED_LATENCY if unit.latency is None else unit.latency
+    unpromised = unit.timeout or _UNPROMISED_LATENCY + slowness
+    within = unpromised if unit.latency is None else unit.latency
     most = _MOST_IN_FLIGHT if unit.interval is None else int(within / unit.interval) + 1
     values = {"drives": drives, "reads": reads, "fixed": fixed, "limits": limits, "within": within, "most": most}
-    for rule in rules:
+    values["accepts_within"] = unpromised + (unit.latency or 0) + int(unit.interval or 0)
+    for rule in filter(applies.get, applies):
         yield rule, render("stream_rules.v", unit=unit, top=design.top, rule=rule, **values)
+
+
+def _signed(value: int) -> str:
+    """Spell a limit so that it is compared as a signed number, whatever its size."""
+    return literal(Bits(value.bit_length() + 1, value, signed=True))
 
 
 def _round_rule(design: Bundle, folder: Path) -> Iterator[tuple[str, bytes]]:

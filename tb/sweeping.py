@@ -12,7 +12,7 @@ from ..golden.errors import ChaosError
 from ..golden.formats import Rounding
 from ..golden.rounding import Probe
 from ..reports.records import Record
-from ..reports.store import DEFAULT_OUT, prepare, save_results
+from ..reports.store import DEFAULT_OUT, changed_sources, fingerprint, prepare, save_results
 from ..reports.sweeps import write_sweep_files
 from .accuracy import evaluate, measure
 from .describe import blank_record, described
@@ -153,7 +153,8 @@ def _finished(job: Job, earlier: list[Record], workers: Workers) -> Record | Non
             # A cluster's workers have tools of their own, which we cannot ask.
             here = record.simulator and not workers.cluster
             version = find_tool(str(record.simulator)).version if here else record.tool_version
-            if (record.source_hash, record.sources, record.tool_version) == (now.source_hash, now.sources, version):
+            same_files = now.sources.items() <= record.sources.items() and not changed_sources(record)
+            if same_files and (record.source_hash, record.tool_version) == (now.source_hash, version):
                 return record
     return None
 
@@ -178,6 +179,7 @@ def point(job: Job) -> Result:
             )
         fields = measure(unit, *evaluate(unit, job.rng("workload")), whole=True)
         result.record = result.record.but(status="passed", **fields)
+        result.record.sources |= fingerprint(unit.imported())
     except ChaosError as error:
         result.record = result.record.but(status="error", message=str(error), frac_bits=job.spec.config.frac_bits)
     return result

@@ -33,7 +33,7 @@ REQUIREMENTS = {
 }
 OFFLINE = "CHAOSRTL_NO_DOWNLOAD"
 # cocotb-test, cocotb and make let these override what we ask for.
-_OVERRIDING = re.compile(r"SIM|WAVES|TOPLEVEL|MODULE|TESTCASE|RANDOM_SEED|MAKEFLAGS|(COCOTB|PYGPI|GPI)_.*")
+_OVERRIDING = re.compile(r"SIM|WAVES|TOPLEVEL|MODULE|TESTCASE|RANDOM_SEED|MAKEFLAGS|OPT|(COCOTB|PYGPI|GPI)_.*")
 
 
 def clean_environment() -> dict[str, str]:

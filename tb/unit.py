@@ -1,6 +1,7 @@
 """The unit: RTL, its ports, its model and its promises. Every feature takes one and knows no particular one."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,8 @@ from ..golden.errors import ChaosError, unknown
 from ..golden.formats import Format
 from ..golden.precision import Interval, Node, Precision
 from ..golden.rounding import Probe
-from ..reports.records import Plot, Scalar
-from ..rtl.parameters import Bits
+from ..reports.records import Glob, Plot, Scalar
+from ..rtl.parameters import Bits, concatenate
 from .design import Design
 
 # Raw values by port name, a row for each transaction: shape (rows,), or (rows, count) for a packed port.
@@ -21,6 +22,7 @@ Beats = dict[str, np.ndarray]
 # (state, inputs, probe) -> (state, outputs). The state is None at power-up, and is never changed in place.
 ModelStep = Callable[[Any, Beats, Probe], tuple[Any, Beats]]
 Description = tuple[dict[str, float | int | None], list[Plot]]
+_PATIENCE = 10_000
 
 
 def rows_of(beats: Beats) -> int:
@@ -50,6 +52,11 @@ class Port:
     @property
     def range(self) -> Interval:
         return self.limits or (self.format.min_raw, self.format.max_raw)
+
+    @property
+    def rest(self) -> int:
+        """The raw value nearest to zero that the port may carry."""
+        return min(max(0, self.range[0]), self.range[1])
 
     def shape(self, rows: int) -> tuple[int, ...]:
         return (rows,) if self.count is None else (rows, self.count)
@@ -94,7 +101,6 @@ class Expectation:
 
     output: Channel
     tolerance: float | None
-    patience: int
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,7 @@ class Unit:
     precision: Precision | None = None
     nodes: tuple[Node, ...] = ()
     stateful: bool = False
+    needs_history: bool = False  # the model works through every input since reset on each call
     after_reset: Callable[[Any], Any] = lambda state: None
     loads: Callable[[np.random.Generator | None], Beats] | None = None  # all weights: its own, or random ones
     legalise: Callable[[Beats], Beats] = lambda beats: beats  # makes any rows into whole frames
@@ -131,18 +138,35 @@ class Unit:
     reset: Pin | None = Pin("rst")
     reset_cycles: int = 1
     settle_cycles: int = 0  # idle clocks after reset
+    must_settle: bool = False  # the design needs those clocks, whatever its ports say
     ties: Mapping[str, int | Bits] = field(default_factory=dict)
+    unchecked: tuple[str, ...] = ()  # outputs that are left out on purpose
     pacing: Pacing = Pacing()
-    patience: int = 10_000  # clocks without a transfer before the design counts as stuck
+    timeout: int | None = None  # the user's own limit on clocks without a transfer
 
     multipliers: int = 1  # roughly; it sizes the default number of vectors
-    model_clocks: int = 0  # Verilator's clocks that a slow model costs for each transaction
     operations: int | None = None
     published: Mapping[str, Scalar] = field(default_factory=dict)
     settings: Mapping[str, Scalar] = field(default_factory=dict)
     bins: Callable[[Beats], Mapping[str, bool]] = lambda beats: {}  # of functional coverage, hit by these inputs
     core: Config | None = None  # builds this very hardware for another model, where it is loadable
     depends_on: tuple[Path, ...] = ()  # files beyond the design's own
+    imported: Callable[[], Iterable[Path]] = tuple  # the user's modules that the model has loaded so far
+    globs: tuple[Glob, ...] = ()  # that found any of its files
+
+    @property
+    def frame(self) -> int:
+        """The inputs that make a frame, where that is constant."""
+        return self.ratio[0] if self.ratio else 1
+
+    @property
+    def patience(self) -> int:
+        """The clocks without a transfer after which the design counts as stuck, before any is measured."""
+        return (self.timeout or _PATIENCE) + self.pacing.spacing + (self.latency or 0) + int(self.interval or 0)
+
+    def files(self) -> list[Path]:
+        """Return every file that is known to make up the unit, before any tool has said what it read."""
+        return [*self.design.files(), *self.design.opened_files(), *self.depends_on, *self.imported()]
 
     def cost(self, interval: float) -> float:
         """Of simulating a transaction, in clocks of a small design. 16 multipliers cost as much as all else."""
@@ -166,22 +190,26 @@ class Unit:
         """The level of every driven port but the clock while nothing is offered or taken."""
         handshakes = (self.output.ready, *(channel.valid for channel in self.inputs))
         levels = {name: 0 for name in self.pins()[0] if name != self.clock}
+        for port in (port for channel in self.inputs for port in channel.ports if port.rest):
+            count = port.count or 1
+            levels[port.name] = concatenate([port.rest] * count, [port.format.width] * count)
         return levels | {pin.name: pin.level(False) for pin in handshakes if pin}
 
     def check_ports(self, found: Mapping[str, tuple[str | None, int]]) -> None:
         """Compare with the direction, where the tool tells it, and width of each port of the elaborated design."""
         drives, reads = self.pins()
         formats = {p.name: p for channel in (*self.inputs, self.output) for p in channel.ports}
-        for name in (*drives, *reads, *self.ties):
+        for name in (*drives, *reads, *self.ties, *self.unchecked):
             if name not in found:
                 raise unknown(f"port of {self.design.top}", name, found)
-            (direction, width), wanted = found[name], "output" if name in reads else "input"
+            direction, width = found[name]
+            wanted = "output" if name in reads or name in self.unchecked else "input"
             if direction not in (wanted, "inout", None):
                 raise ChaosError(f"port '{name}' of {self.design.top} is an {direction}, not an {wanted}")
             if name in self.ties:
                 if not -(1 << (width - 1)) <= int(self.ties[name]) < 1 << width:
                     raise ChaosError(f"port '{name}' has {width} bits, too few to tie it to {self.ties[name]}")
-            elif width != (bits := (drives | reads)[name]):
+            elif name not in self.unchecked and width != (bits := (drives | reads)[name]):
                 port = formats.get(name)
                 why = f"{port.count or 1} x {port.format} needs" if port else "a clock, reset or handshake has"
                 raise ChaosError(f"port '{name}' of {self.design.top} has {width} bits, but {why} {bits}")
@@ -190,4 +218,10 @@ class Unit:
             raise ChaosError(
                 f"nothing drives the input '{undriven[0]}' of {self.design.top}; "
                 f"list it under `inputs`, or hold it with `ties = {{ {undriven[0]} = 0 }}`"
+            )
+        listed = {*reads, *self.unchecked}
+        if omitted := [name for name, (way, _) in found.items() if way == "output" and name not in listed]:
+            raise ChaosError(
+                f"nothing checks the output '{omitted[0]}' of {self.design.top}; list it under `outputs`, "
+                f"or leave it out on purpose with `unchecked = {json.dumps([*self.unchecked, *omitted])}`"
             )

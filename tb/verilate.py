@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from ..golden.cache import cached
 from ..golden.errors import ChaosError
@@ -16,6 +17,8 @@ from .toolchain import Tool
 
 _GLUE = [Path(__file__).with_name(name) for name in ("bulk.cpp", "bulk.mk")]
 _PORT = re.compile(r"VL_(INOUT|IN|OUT)(?:8|16|64|W)?\(&(\w+),(-?\d+),(-?\d+)")
+_SOURCE = re.compile(r'^S .* "([^"]+)"$', re.MULTILINE)
+_OWN_FILES = ("verilator_bin", "verilated_std")
 _DIRECTIONS = {"IN": "input", "OUT": "output", "INOUT": "inout"}
 # Uninitialised registers and explicit X values are random, so that a missing reset shows.
 _FLAGS = ("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--x-assign", "unique", "--x-initial", "unique")
@@ -28,31 +31,42 @@ def flags(design: Design) -> tuple[str, ...]:
     return (*_FLAGS, "--relative-includes", *(["+1364-2005ext+v"] if design.verilog_2005 else []))
 
 
-def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = False) -> Path:
-    """The folder with model.so and ports.json."""
+class Build(NamedTuple):
+    folder: Path  # with model.so and ports.json
+    read: list[Path]  # the user's files that Verilator opened
+
+
+def library(design: Design, tool: Tool, waves: bool = False, coverage: bool = False) -> Build:
+    """Verilator itself is quick and runs every time, since only it knows which files the design is made of."""
     features = [*(["--trace-vcd"] if waves else []), *(["--coverage-line", "--coverage-toggle"] if coverage else [])]
     runtime_key = digest(tool.identity, features, *(path.read_bytes() for path in _GLUE))
-    # Coverage points carry the paths of their sources.
-    key = digest(runtime_key, flags(design), design.logic_hash(), design.sources if coverage else ())
+    # make cannot work in a path with a space.
+    with tempfile.TemporaryDirectory(prefix="chaosrtl-", dir="/tmp" if " " in tempfile.gettempdir() else None) as name:
+        work = Path(name)
+        ports = _verilate(design, tool, features, work)
+        read = files_read(work)
 
-    def build(target: Path) -> None:
-        # make cannot work in a path with a space.
-        with tempfile.TemporaryDirectory(
-            prefix="chaosrtl-", dir="/tmp" if " " in tempfile.gettempdir() else None
-        ) as name:
-            work = Path(name)
-            ports = _verilate(design, tool, features, work)
+        def build_runtime(runtime: Path) -> None:
+            (work / "support").symlink_to(runtime)
+            _make(tool, work, "support")
+
+        def build(target: Path) -> None:
             (target / "ports.json").write_text(json.dumps(ports))
-
-            def build_runtime(runtime: Path) -> None:
-                (work / "support").symlink_to(runtime)
-                _make(tool, work, "support")
-
             (work / "runtime").symlink_to(cached("runtimes", runtime_key, build_runtime))
             _make(tool, work, "model.so")
             shutil.move(work / "model.so", target)
 
-    return cached("builds", key, build)
+        contents = sorted(digest(path.name, path.read_bytes()) for path in read)
+        # Coverage points carry the paths of their sources.
+        key = digest(runtime_key, flags(design), design.logic_hash(), contents, design.sources if coverage else ())
+        return Build(cached("builds", key, build), read)
+
+
+def files_read(work: Path) -> list[Path]:
+    """Return the sources in Verilator's list of them, without its own and those that we wrote into `work`."""
+    names = [name for listing in work.glob("*__verFiles.dat") for name in _SOURCE.findall(listing.read_text())]
+    paths = [(work / name).resolve() for name in names if not Path(name).name.startswith(_OWN_FILES)]
+    return [path for path in paths if path.is_file() and not path.is_relative_to(work.resolve())]
 
 
 def _verilate(design: Design, tool: Tool, features: list[str], work: Path) -> dict[str, tuple[str, int]]:

@@ -33,6 +33,18 @@ def read_commands(design: Bundle, extra: Sequence[str] = (), top: str | None = N
     ]
 
 
+def slang_command(design: Bundle) -> str:
+    """Elaborate the bundle with slang, which takes interfaces, structs and packages."""
+    words = [
+        *(f"-I{folder}" for folder in design.include_dirs),
+        *(f"-D{define}" for define in design.defines),
+        *(f"-y{folder}" for folder in design.library_dirs),
+        *design.sources,
+    ]
+    options = "--single-unit --ignore-timing --ignore-assertions --allow-use-before-declare --timescale 1ns/1ps"
+    return f"read_slang {options} --top {design.top} {' '.join(map(_word, words))}"
+
+
 def run_yosys(commands: Sequence[str], folder: Path, seconds: float = SECONDS) -> str:
     """Its warnings and whatever the script logs to the console."""
     (folder / "script.ys").write_text("\n".join(commands) + "\n")

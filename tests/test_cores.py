@@ -13,8 +13,8 @@ from chaosrtl.rtl.myhdl_tools import convert, signed
 from chaosrtl.rtl.row_packing import pack_rows
 from chaosrtl.tb import build, built_core, export, fastest, regress, resolve, verilate
 from chaosrtl.tb.bulk import BulkDriver
-from chaosrtl.tb.driver import Step
 from chaosrtl.tb.process import run
+from chaosrtl.tb.scenario import Scenario, Step
 from chaosrtl.tb.scoreboard import play
 from chaosrtl.tb.targets import built_in, setup_of
 from chaosrtl.tb.toolchain import find_tool
@@ -87,8 +87,8 @@ def test_two_trained_models_in_one_running_core(tmp_path, monkeypatch):
     running = replace(unit_of("esn_small"), latency=None, interval=None)
     assert {unit.design.logic_hash() for unit in units} == {running.design.logic_hash()}
     running.design.lay_out(tmp_path)
-    driver = BulkDriver(running, verilate.library(running.design, find_tool("verilator")), 1)
-    outcomes = list(play(driver, tuple(steps), iter(predictions)))
+    driver = BulkDriver(running, verilate.library(running.design, find_tool("verilator")).folder)
+    outcomes = list(play(driver, Scenario(tuple(steps)), iter(predictions)))
     assert [(o.fault, len(o.got.cycles)) for o in outcomes] == [(None, 0), (None, 500)] * 2
     assert [o.timing.latency for o in outcomes[1::2]] == [unit.latency for unit in units]
 

@@ -12,7 +12,7 @@ from chaosrtl.golden.mlp import attractor, published
 from chaosrtl.golden.oscillators import SYSTEMS, attractor_distance
 from chaosrtl.tb import assess_randomness, build, random_bytes, resolve, verilate
 from chaosrtl.tb.bulk import BulkDriver
-from chaosrtl.tb.driver import Step
+from chaosrtl.tb.scenario import Scenario, Step
 from chaosrtl.tb.scoreboard import play, predict
 from chaosrtl.tb.targets import setup_of
 from chaosrtl.tb.toolchain import find_tool
@@ -57,8 +57,8 @@ def test_the_bytes_are_the_rtls(tmp_path, monkeypatch, core, system):
     steps = 700_000 if core == "unrolled" else 100_000
     unit = build(resolve(["prng"], Config(parameters={"core": core, "system": system}))[0])
     unit.design.lay_out(tmp_path)
-    driver = BulkDriver(unit, verilate.library(unit.design, find_tool("verilator")), 0)
-    scenario = (Step({"s_seed": np.full(steps, 7), "s_reseed": (np.arange(steps) == 0).astype(int)}),)
+    driver = BulkDriver(unit, verilate.library(unit.design, find_tool("verilator")).folder)
+    scenario = Scenario((Step({"s_seed": np.full(steps, 7), "s_reseed": (np.arange(steps) == 0).astype(int)}),))
     (outcome,) = play(driver, scenario, predict(unit, scenario, Probe()))
     assert (outcome.fault, outcome.timing.interval) == (None, 1 if core == "unrolled" else 35)
     stream = random_bytes(system, 3 * steps, 7, config=Config(parameters={"core": core}))

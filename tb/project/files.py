@@ -1,6 +1,5 @@
 """The files that a unit names: sources, .f lists, folders and memory images."""
 
-import glob
 import os
 import re
 import shlex
@@ -8,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...golden.errors import ChaosError
+from ...reports.store import expanded
 from ..job import Files
 from .schema import UnitTable, Value, expand
 
@@ -19,11 +19,14 @@ def _existing(name: str, *folders: Path, is_dir: bool = False) -> Path:
     raise ChaosError(f"there is no {'folder' if is_dir else 'file'} '{name}' in {folders[0]}")
 
 
-def _matching(patterns: list[str], root: Path) -> list[Path]:
-    def matches(name: str) -> list[str]:
-        return [] if (root / name).is_file() else sorted(glob.glob(name, root_dir=root, recursive=True))  # noqa: PTH207
-
-    return [_existing(match, root) for name in patterns for match in matches(name) or [name]]
+def _matching(files: Files, patterns: list[str], root: Path) -> list[Path]:
+    """Return the files that the names and globs stand for, and note each glob in `files`."""
+    names = []
+    for pattern in patterns:
+        found = None if (root / pattern).is_file() else expanded(pattern, root)
+        files.globs += [found] if found and found.matches else []
+        names += found.matches if found and found.matches else [pattern]
+    return [_existing(name, root) for name in names]
 
 
 def _add_source(files: Files, path: Path, root: Path) -> None:
@@ -61,9 +64,9 @@ def _read_list(files: Files, path: Path, root: Path) -> None:
 
 def gather(table: UnitTable, root: Path, names: Mapping[str, Value]) -> Files:
     files = Files()
-    for path in _matching(table.sources, root):
+    for path in _matching(files, table.sources, root):
         _add_source(files, path, root)
-    files.data = _matching(table.data, root)
+    files.data = _matching(files, table.data, root)
     files.include_dirs += [_existing(name, root, is_dir=True) for name in table.include_dirs]
     files.library_dirs += [_existing(name, root, is_dir=True) for name in table.library_dirs]
     defines = [f"{k}={v}" for k, v in table.defines.items()] if isinstance(table.defines, dict) else table.defines

@@ -1,26 +1,37 @@
-"""Load the Python functions that a project names, and turn what they raise into messages."""
+"""Load the Python functions that a project names, run them, and turn what they raise into messages."""
 
 import contextlib
 import importlib
 import runpy
 import sys
+import sysconfig
+import threading
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ...golden.errors import ChaosError, unknown
+from .exact_numpy import exact_numpy
 
 _added: list[str] = []  # to sys.path
+_running = threading.RLock()  # a user's code runs with the interpreter's imports set up for it alone
+_PACKAGE = Path(__file__).parents[2]
+_NOT_USERS = (
+    sysconfig.get_path("stdlib"),
+    *(_PACKAGE / folder for folder in ("golden", "rtl", "reports", "tb", "cli")),
+)
 
 
-@dataclass(frozen=True)
-class Function:
-    name: str
-    call: Callable[..., Any]
-    files: tuple[Path, ...]  # its own, and the project's modules that it imports
+@cache
+def _is_users(file: str) -> bool:
+    """Tell a file that someone may edit from one of Python, of an installed package, or of ours."""
+    path = Path(file)
+    installed = {"site-packages", "dist-packages"} & set(path.parts) or any(map(path.is_relative_to, _NOT_USERS))
+    return not installed and path.is_file()
 
 
 @contextlib.contextmanager
@@ -33,34 +44,69 @@ def users_code(name: str) -> Iterator[None]:
         file = name.rpartition(":")[0]
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.endswith(Path(file).name)]
         where = f" at line {frames[-1].lineno}" if frames else ""
-        raise ChaosError(f"{name} raised {type(error).__name__}{where}: {' '.join(str(error).split())}") from None
+        cause = " ".join(str(error).split())
+        if isinstance(error, OverflowError) and "too large" in cause:
+            cause = "a value does not fit int64; keep it in an array with dtype=object"
+        raise ChaosError(f"{name} raised {type(error).__name__}{where}: {cause}") from None
 
 
-def load_function(name: str, root: Path) -> Function:
-    """From "file.py:function", relative to the project, or "module:function"."""
-    module, _, attribute = name.rpartition(":")
-    if not module:
-        raise ChaosError(f"write '{name}' as file.py:function or module:function")
-    path, before = (root / module).resolve(), set(sys.modules)
-    is_file = module.endswith(".py")
-    if is_file and not path.is_file():
-        raise ChaosError(f"there is no file '{module}' in {root}")
-    folders = [str(path.parent if is_file else root), str(root)]
-    # After the installed packages, but before the folders of other projects, whose modules may have the same names.
-    others = [folder for folder in sys.path if folder not in _added]
-    _added[:] = [folder for folder in dict.fromkeys(folders + _added) if folder not in others]
-    sys.path[:] = others + _added
-    with users_code(name):
-        namespace = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
-    own = {}
-    for key in set(sys.modules) - before:
-        file = Path(getattr(sys.modules[key], "__file__", None) or "/")
-        if any(map(file.is_relative_to, folders)) and "site-packages" not in file.parts and file.suffix == ".py":
-            own[key] = file
-            del sys.modules[key]  # so that the next load sees an edit
-    first, _, rest = attribute.partition(".")
-    if first not in namespace:
-        raise unknown(f"function of {module}", first, [k for k, v in namespace.items() if callable(v) and k[0] != "_"])
-    with users_code(name):
-        call = attrgetter(rest)(namespace[first]) if rest else namespace[first]
-    return Function(name, call, (*([path] if is_file else []), *sorted(own.values())))
+class Function:
+    """A function named as "file.py:function", relative to the project's `root`, or as "module:function".
+
+    With `exact`, the arrays that its files make with numpy are exact ones.
+    """
+
+    def __init__(self, name: str, root: Path, exact: bool = False) -> None:
+        module, _, attribute = name.rpartition(":")
+        if not module:
+            raise ChaosError(f"write '{name}' as file.py:function or module:function")
+        path, is_file = (root / module).resolve(), module.endswith(".py")
+        if is_file and not path.is_file():
+            raise ChaosError(f"there is no file '{module}' in {root}")
+        self.name, self.exact = name, exact
+        self.files = [path] if is_file else []  # and the user's modules that it has imported so far
+        self._folders = [str(path.parent if is_file else root), str(root)]
+        self._modules: dict[str, ModuleType] = {}
+        self._known = set(sys.modules)
+        with self.running():
+            namespace = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
+        first, _, rest = attribute.partition(".")
+        if first not in namespace:
+            functions = [key for key, value in namespace.items() if callable(value) and key[0] != "_"]
+            raise unknown(f"function of {module}", first, functions)
+        with self.running():
+            self.call: Callable[..., Any] = attrgetter(rest)(namespace[first]) if rest else namespace[first]
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """Its modules are in `sys.modules` only within this, so the next load sees an edit, and so does no other
+        project whose modules have the same names."""
+        with _running, users_code(self.name), exact_numpy(_is_users) if self.exact else contextlib.nullcontext():
+            self._come_first_on_path()
+            sys.modules.update(self._modules)
+            count, no_bytecode = len(sys.modules), sys.dont_write_bytecode
+            sys.dont_write_bytecode = True  # Python would trust it after an edit of the same size and second
+            try:
+                yield
+            finally:
+                sys.dont_write_bytecode = no_bytecode
+                if len(sys.modules) != count:
+                    self._note_imports()
+                for key in self._modules:
+                    sys.modules.pop(key, None)
+
+    def _come_first_on_path(self) -> None:
+        """Come after the installed packages, but before the folders of other projects."""
+        if _added[:1] != self._folders[:1]:
+            others = [folder for folder in sys.path if folder not in _added]
+            _added[:] = [folder for folder in dict.fromkeys(self._folders + _added) if folder not in others]
+            sys.path[:] = others + _added
+
+    def _note_imports(self) -> None:
+        for key in sorted(sys.modules.keys() - self._known):
+            self._known.add(key)
+            file = getattr(sys.modules[key], "__file__", None)
+            if isinstance(file, str) and _is_users(file):
+                self.files.append(Path(file).resolve())
+                if file.endswith(".py"):
+                    self._modules[key] = sys.modules[key]

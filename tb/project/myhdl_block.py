@@ -9,7 +9,7 @@ from myhdl import ResetSignal, Signal, intbv
 from ...golden.errors import ChaosError, unknown
 from ...rtl.myhdl_tools import bit, convert, signed, vector
 from ..unit import Unit
-from .functions import Function, users_code
+from .functions import Function
 from .schema import ResetTable
 
 
@@ -29,5 +29,5 @@ def converted(block: Function, unit: Unit, reset: ResetTable | None, parameters:
     for name, argument in arguments.items():
         if name not in signals and name not in parameters and argument.default is argument.empty:
             raise ChaosError(f"nothing gives {block.name} its argument '{name}'; list it as a port, tie or parameter")
-    with users_code(block.name):
+    with block.running():
         return convert(lambda: block.call(**signals, **parameters), unit.design.top, initial_values=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 from ...golden.precision import Precision
 from ...golden.rounding import Probe
 from ..unit import Beats, ModelStep
-from .functions import load_function
+from .functions import Function
 from .golden import golden_model
-from .python_models import Interface, arguments_of, by_frames, function_model, saturated, with_history
+from .python_models import FunctionModel, Interface, by_frames, saturated, with_history
 from .schema import UnitTable
 
 
@@ -17,17 +17,17 @@ class Oracle:
 
     def __init__(self, table: UnitTable, root: Path, interface: Interface, precision: Precision) -> None:
         self.table, self.root, self.interface = table, root, interface
-        self.stateful, self.files = table.stateful, list[Path]()
+        self.stateful, self.needs_history = table.stateful, False
+        self.files: list[Path] = []
+        self.functions: list[Function] = []
         self.reference: Callable[[Beats], Beats] | None = None
-        framed = bool(table.handshake.in_last or table.handshake.out_last)
-        self.slow = framed or any(port.format.dtype == "object" for port in (*interface.inputs, *interface.outputs))
         if table.model and (table.model.startswith("golden:") or table.model.endswith(".npz")):
             fixed, self.reference, self.stateful = golden_model(table.model, root, interface, precision)
             self.files += [root / table.model] if table.model.endswith(".npz") else []
             # Without a stated operating range, saturation is no fault.
             counted = all(port.operating for port in table.inputs.values())
             model: ModelStep = fixed if counted else lambda state, beats, _: fixed(state, beats, Probe())
-            self.model = self._framed(with_history(model) if self.stateful else model)
+            self.model = self._framed(self._with_history(model) if self.stateful else model)
         elif table.model:
             self.model = self._framed(self._function(table.model, real=False))
         if table.reference:
@@ -39,14 +39,19 @@ class Oracle:
             by_frame = self._framed(ideal)
             self.reference = lambda x: by_frame(None, {n: v * scales.get(n, 1) for n, v in x.items()}, Probe())[1]
 
+    def imported(self) -> list[Path]:
+        """Return the Python files that the model and the reference have loaded so far."""
+        return [file for function in self.functions for file in function.files]
+
     def _function(self, name: str, real: bool) -> ModelStep:
-        function = load_function(name, self.root)
-        self.files += function.files
-        model = function_model(function, self.interface, real)
-        if "state" in arguments_of(function) and "state" not in self.table.inputs:
-            self.stateful = True
-            return model
-        return with_history(model) if self.table.stateful else model
+        self.functions.append(function := Function(name, self.root, exact=not real))
+        model = FunctionModel(function, self.interface, real)
+        self.stateful |= model.has_state
+        return self._with_history(model) if self.table.stateful and not model.has_state else model
+
+    def _with_history(self, model: ModelStep) -> ModelStep:
+        self.needs_history = True
+        return with_history(model)
 
     def _framed(self, model: ModelStep) -> ModelStep:
         shape, ratio = self.table.handshake, self.interface.ratio

@@ -2,17 +2,21 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ...golden import exact
 from ...golden.errors import ChaosError
 from ...golden.fixed import quantise, to_real
 from ...golden.rounding import Probe
 from ..unit import Beats, ModelStep, Port, join, rows_of, select
 from .functions import Function, users_code
+
+_NARROW = re.compile(rb"\b(u?int(8|16|32)|uint64)\b")
 
 
 @dataclass(frozen=True)
@@ -26,35 +30,71 @@ class Interface:
 
 
 def arguments_of(function: Function) -> list[str]:
+    """Return the arguments that can be passed by name."""
     try:
-        return list(inspect.signature(function.call).parameters)
+        parameters = inspect.signature(function.call).parameters.values()
     except (TypeError, ValueError):
         return []
+    return [parameter.name for parameter in parameters if parameter.kind != parameter.POSITIONAL_ONLY]
 
 
-def function_model(function: Function, interface: Interface, real: bool) -> ModelStep:
-    """Over raw integers or, with `real`, over real values, which are then what it returns."""
-    wanted, names = arguments_of(function), [port.name for port in interface.inputs]
-    extras = {name: value for name, value in interface.extras.items() if name in wanted and name not in names}
-    # Sums that need more than 64 bits would wrap silently in the user's numpy code.
-    wide = any(port.format.dtype == "object" for port in interface.outputs)
+class _Overflows:
+    """Takes numpy's log of arithmetic errors, and notes whether a scalar has overflowed."""
 
-    def step(state: Any, beats: Beats, _probe: Probe) -> tuple[Any, Beats]:
-        values = {
-            port.name: to_real(beats[port.name], port.format)
-            if real
-            else np.array(beats[port.name], object if wide else None)
-            for port in interface.inputs
-        }
-        state = copy.deepcopy(state or {}) if "state" in wanted and "state" not in names else None
-        keywords = extras | ({} if state is None else {"state": state})
-        with users_code(function.name), np.errstate(all="ignore"):
-            by_name = set(names) <= set(wanted)
-            result = function.call(**values, **keywords) if by_name else function.call(*values.values(), **keywords)
-        rows = interface.ratio and rows_of(beats) // interface.ratio[0] * interface.ratio[1]
-        return state, _outputs(function.name, result, interface.outputs, rows, real)
+    seen = False
 
-    return step
+    def write(self, message: str) -> None:
+        self.seen |= "scalar" in message
+
+
+class FunctionModel:
+    """A function as a model over raw integers or, with `real`, over real values, which are then what it returns."""
+
+    def __init__(self, function: Function, interface: Interface, real: bool) -> None:
+        self.function, self.interface, self.real = function, interface, real
+        wanted, names = arguments_of(function), [port.name for port in interface.inputs]
+        self.extras = {name: value for name, value in interface.extras.items() if name in wanted and name not in names}
+        self.has_state = "state" in wanted and "state" not in names
+        self.by_name = set(names) <= set(wanted)
+        self.wide = any(port.format.dtype == "object" for port in interface.outputs)
+        self.python_scalars = not real
+
+    def __call__(self, state: Any, beats: Beats, _probe: Probe) -> tuple[Any, Beats]:
+        try:
+            state, result = self._run(state, beats, self.python_scalars)
+        except ChaosError as error:
+            if not self.python_scalars:
+                raise
+            try:  # it may use what only numpy's scalars can do, such as `astype`
+                state, result = self._run(state, beats, python_scalars=False)
+            except ChaosError:
+                raise error from None
+            self.python_scalars = False
+        ratio = self.interface.ratio
+        rows = ratio and rows_of(beats) // ratio[0] * ratio[1]
+        return state, _outputs(self.function.name, result, self.interface.outputs, rows, self.real)
+
+    def _run(self, state: Any, beats: Beats, python_scalars: bool) -> tuple[Any, Any]:
+        function, overflows = self.function, _Overflows()
+        values = {port.name: self._argument(port, beats[port.name]) for port in self.interface.inputs}
+        token = exact.python_scalars.set(python_scalars)
+        try:
+            with function.running(), np.errstate(all="ignore", over="log", call=overflows):
+                state = copy.deepcopy(state or {}) if self.has_state else None
+                keywords = self.extras | ({"state": state} if self.has_state else {})
+                arguments = () if self.by_name else values.values()
+                result = function.call(*arguments, **keywords, **(values if self.by_name else {}))
+        finally:
+            exact.python_scalars.reset(token)
+        # numpy does not say which type overflowed, and a model that names a narrow one means it to wrap.
+        if overflows.seen and not self.real and not any(_NARROW.search(f.read_bytes()) for f in function.files):
+            raise ChaosError(f"{function.name} overflows a numpy int64 scalar; convert it with int() first")
+        return state, result
+
+    def _argument(self, port: Port, raw: np.ndarray) -> np.ndarray:
+        if self.real:
+            return to_real(raw, port.format)
+        return np.array(raw, object if self.wide else None).view(exact.Exact)
 
 
 def _outputs(source: str, result: Any, ports: Sequence[Port], rows: int | None, real: bool) -> Beats:
@@ -102,8 +142,8 @@ def _integers(source: str, port: Port, values: np.ndarray) -> np.ndarray:
             f"{source} returned {fractional[0]} for '{port.name}', but a model gives raw integers; "
             "for real values use `reference` and `tolerance`"
         )
-    exact = np.frompyfunc(int, 1, 1)(values)
-    return exact.astype(np.int64) if exact.min(initial=0) >= -(2**63) and exact.max(initial=0) < 2**63 else exact
+    whole = np.frompyfunc(int, 1, 1)(values)
+    return whole.astype(np.int64) if whole.min(initial=0) >= -(2**63) and whole.max(initial=0) < 2**63 else whole
 
 
 def saturated(model: ModelStep, ports: Sequence[Port]) -> ModelStep:

@@ -91,6 +91,7 @@ def init(sources: Sequence[str | Path], top: str | None = None, out: str | Path 
     roles, shake, ties = _guess(module)
     data = [port for port in module.ports if port.name not in (*roles.values(), *ties)]
     inputs, outputs = ([port for port in data if port.direction == way] for way in ("In", "Out"))
+    status = [port.name for port in module.ports if port.direction == "Out" and port not in outputs]
     names = [re.sub(r"\W", "_", port.name) + "_" * keyword.iskeyword(port.name) for port in inputs]
     stem = re.sub(r"\W", "_", module.name)
     model = "model.py" if not (out / "model.py").exists() else f"{stem}_model.py"
@@ -108,6 +109,7 @@ def init(sources: Sequence[str | Path], top: str | None = None, out: str | Path 
         "settings": [f"{key} = {_toml(value)}" for key, value in settings.items() if value],
         "parameters": _toml({name: int(v) for name, v in module.parameters.items() if re.fullmatch(r"-?\d+", v)}),
         "handshake": _toml(shake),
+        "unchecked": _toml([name for name in status if name not in {str(pin).lstrip("!") for pin in shake.values()}]),
         "kind": shake["kind"],
         "framed": "in_last" in shake,
         "function": stem + "_" * keyword.iskeyword(stem),

@@ -46,7 +46,7 @@ class ResetTable(_Table):
     port: str
     active: Literal["high", "low"] = "high"
     cycles: int = 3
-    settle: int = 2
+    settle: int | None = None  # idle clocks that the design needs after it
     asynchronous: bool = False  # for a MyHDL block
 
 
@@ -67,7 +67,7 @@ class HandshakeTable(_Table):
     interval: int | str | None = None
     ratio: tuple[int | str, int | str] = (1, 1)
     frame: int | str | tuple[int | str, int | str] = (1, 32)
-    timeout: int = 10_000
+    timeout: int | None = None
 
 
 class UnitTable(_Table):
@@ -87,6 +87,7 @@ class UnitTable(_Table):
     handshake: HandshakeTable
     inputs: dict[str, PortTable]
     outputs: dict[str, PortTable]
+    unchecked: list[str] = []  # outputs that are left out on purpose
     model: str | None = None
     data: list[str] = []  # files that the model opens
     stateful: bool = False
@@ -104,13 +105,13 @@ class _Project(_Table):
 def read_project(path: Path) -> dict[str, UnitTable]:
     try:
         units = _Project.model_validate(tomllib.loads(path.read_text("utf-8-sig", errors="replace"))).unit
-    except tomllib.TOMLDecodeError as error:
-        raise ChaosError(f"{path.name} is not valid TOML: {error}") from None
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(part) for part in first["loc"] if re.fullmatch(r"[\w.$-]+", str(part)))
         what = "this key is required" if first["type"] == "missing" else first["msg"].removeprefix("Value error, ")
         raise ChaosError(f"{path.name}: {where + ': ' if where else ''}{what}") from None
+    except ValueError as error:  # as from a number with thousands of digits
+        raise ChaosError(f"{path.name} is not valid TOML: {error}") from None
     if not units:
         raise ChaosError(f"{path.name} describes no unit")
     return units

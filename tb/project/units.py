@@ -2,34 +2,30 @@
 
 import itertools
 import math
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from ...golden.config import Config
 from ...golden.errors import ChaosError, unknown
-from ...golden.fixed import quantise, to_real
 from ...golden.formats import Format
 from ...golden.precision import Node, Precision
-from ...rtl.parameters import Bits, Parameter
 from ..design import Design
 from ..job import Files, Spec
-from ..unit import Beats, Channel, Pin, Port, Unit, Workload
-from ..values import random_beats
+from ..unit import Pin, Port, Unit
 from .files import gather
-from .functions import load_function
+from .functions import Function
 from .handshakes import handshake
 from .oracle import Oracle
+from .parameters import check_parameter, parameter
 from .python_models import Interface
 from .schema import PortTable, UnitTable, Value, expand, read_project, real, whole
+from .workload import uniform_workload
 
-_WORKLOAD_VALUES = 20_000
 _MAX_CONFIGURATIONS = 1000
 _MAX_PORT_BITS = 1 << 20
+_SETTLE_CYCLES = 2
 _FLUSH_CYCLES = 64  # of zeros, for a design without a reset
 
 
@@ -56,17 +52,8 @@ def _names(table: UnitTable, config: Config) -> tuple[dict[str, Value], dict[str
     written = table.parameters | config.parameters
     # Plain values first, so that an expression can use one that the matrix or the command line sets.
     for name in sorted(written, key=lambda name: "{" in str(written[name])):
-        names[name] = expand(written[name], names)
+        names[name] = check_parameter(name, expand(written[name], names))
     return {name: names[name] for name in written}, names
-
-
-def _parameter(value: Value) -> Parameter:
-    if sized := re.fullmatch(r"(\d+)'([bodh])([0-9a-f_]+)", str(value).lower()):
-        try:
-            return Bits(int(sized[1]), int(sized[3], {"b": 2, "o": 8, "d": 10, "h": 16}[sized[2]]))
-        except ValueError:
-            raise ChaosError(f"{value} is not a Verilog number") from None
-    return value
 
 
 def _port(name: str, table: PortTable, names: Mapping[str, Value], config: Config) -> Port:
@@ -114,13 +101,16 @@ def build_project_unit(spec: Spec) -> Unit:
     oracle = Oracle(table, root, interface, precision)
     link, files = handshake(shape, inputs, outputs, names, oracle.stateful), project_files(spec)
     tolerance = None if table.model else real("the tolerance", table.tolerance, names)
+    if tolerance is not None and tolerance < 0:
+        raise ChaosError(f"the tolerance must not be negative, and is {tolerance:g}")
     swept = "frac" in names
+    settle = table.reset.settle if table.reset and not link.pacing.gapless else 0
     unit = Unit(
         name=spec.name,
         design=Design(
             top=table.top or (table.myhdl or "").rpartition(":")[2] or spec.unit,
             sources=tuple(files.sources),
-            parameters={name: _parameter(value) for name, value in parameters.items()},
+            parameters={name: parameter(name, value) for name, value in parameters.items()},
             images={name: file.read_bytes() for name, file in files.images.items()},
             include_dirs=tuple(files.include_dirs),
             library_dirs=tuple(files.library_dirs),
@@ -129,11 +119,12 @@ def build_project_unit(spec: Spec) -> Unit:
         inputs=(link.source,),
         output=link.sink,
         model=oracle.model,
-        workload=lambda rng, _: _workload(table, link.source, link.legalise, oracle.reference, rng),
+        workload=partial(uniform_workload, table, link, oracle.reference, tolerance),
         latency=link.latency,
         precision=replace(precision, base=Format(int(names["frac"]) + 1, int(names["frac"]))) if swept else None,
         nodes=tuple(Node(port.name, port.format, "ports", port.count or 1, port.range) for port in inputs),
         stateful=oracle.stateful,
+        needs_history=oracle.needs_history,
         legalise=link.legalise,
         ratio=link.ratio,
         tolerance=tolerance,
@@ -142,16 +133,17 @@ def build_project_unit(spec: Spec) -> Unit:
         reset_cycles=whole("reset.cycles", table.reset.cycles, {}, 1)
         if table.reset
         else _FLUSH_CYCLES + (link.latency or 0),
-        settle_cycles=whole("reset.settle", table.reset.settle, {}, 0)
-        if table.reset and not link.pacing.gapless
-        else 0,
+        settle_cycles=_SETTLE_CYCLES if settle is None else whole("reset.settle", settle, {}, 0),
+        must_settle=bool(settle),
         ties=table.ties,
+        unchecked=tuple(table.unchecked),
         pacing=link.pacing,
-        patience=whole("the timeout", shape.timeout, {}, 1, 10**9) + link.pacing.spacing + (link.latency or 0),
+        timeout=None if shape.timeout is None else whole("the timeout", shape.timeout, {}, 1, 10**9),
         multipliers=sum(port.count or 1 for port in inputs),
-        model_clocks=200 if oracle.slow else 20,
         settings=parameters,
         depends_on=(path, *files.lists, *files.data, *files.images.values(), *oracle.files),
+        imported=oracle.imported,
+        globs=tuple(files.globs),
     )
     return _with_myhdl(unit, table, root, parameters) if table.myhdl else unit
 
@@ -175,36 +167,23 @@ def _check_table(table: UnitTable, config: Config) -> None:
         for k, v in table.handshake
         if isinstance(v, str) and k not in ("kind", "latency", "interval", "frame")
     ]
-    named = [*table.inputs, *table.outputs, *table.ties, *pins, table.clock, table.reset and table.reset.port]
+    named = [
+        *table.inputs,
+        *table.outputs,
+        *table.ties,
+        *table.unchecked,
+        *pins,
+        table.clock,
+        table.reset and table.reset.port,
+    ]
     if twice := [name for name in named if name and named.count(name) > 1 and name != table.handshake.in_ready]:
         raise ChaosError(f"the port '{twice[0]}' is given two roles")
-
-
-def _workload(
-    table: UnitTable,
-    source: Channel,
-    legalise: Any,
-    reference: Callable[[Beats], Beats] | None,
-    rng: np.random.Generator,
-) -> Workload:
-    """Uniform over each input's operating range, or else over all that it may take."""
-    rows = max(_WORKLOAD_VALUES // sum(port.count or 1 for port in source.ports), 100)
-    beats = legalise(random_beats(source, rng, rows))
-    reals = dict(beats)
-    for port in source.ports[: len(table.inputs)]:
-        ends = table.inputs[port.name].operating or [port.format.real(end) for end in port.range]
-        if port.format.width < 1000:
-            drawn = rng.uniform(min(ends), max(ends), beats[port.name].shape)
-            beats[port.name] = np.clip(quantise(drawn, port.format), *port.range)
-        # Whole numbers are exact; other inputs stand for real ones, and their rounding is part of the error.
-        reals[port.name] = drawn if port.format.frac and table.model else to_real(beats[port.name], port.format)
-    return Workload(beats, reference and (lambda _: reference(reals)))
 
 
 def _with_myhdl(unit: Unit, table: UnitTable, root: Path, parameters: Mapping[str, Value]) -> Unit:
     from .myhdl_block import converted
 
-    block = load_function(str(table.myhdl), root)
+    block = Function(str(table.myhdl), root)
     text = converted(block, unit, table.reset, parameters)
     design = replace(unit.design, parameters={}, generated={f"{unit.design.top}.v": text})
     return replace(unit, design=design, depends_on=(*unit.depends_on, *block.files))

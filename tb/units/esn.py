@@ -62,7 +62,6 @@ def _build(setup: Setup) -> Unit:
         model=model,
         latency=latency,
         interval=latency,
-        patience=10 * latency + 1000,
         multipliers=fixed.size + 4,
     )
 

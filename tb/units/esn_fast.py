@@ -38,7 +38,6 @@ def _build(setup: Setup) -> Unit:
         model=net.step,
         latency=latency,
         interval=latency,
-        patience=10 * latency + 1000,
         multipliers=4 * dsps,
     )
 

@@ -107,7 +107,6 @@ def _build(setup: Setup) -> Unit:
         loads=loads,
         latency=latency,
         interval=latency,
-        patience=10 * latency + 1000,
         multipliers=2 * core.fields,
         core=Config(
             format=str(fixed.format("in")),

@@ -88,7 +88,6 @@ def _build(setup: Setup) -> Unit:
         nodes=tuple(fixed.nodes.values()),
         stateful=True,
         after_reset=lambda state: (state[0], fixed.rest()),
-        patience=10 * latency + 1000,
         multipliers=2 * fixed.hidden + 4,
         operations=2 * int(np.count_nonzero(fixed.weights)) + rows * (2 * fixed.tanh.degree + 2),
     )

@@ -68,6 +68,7 @@ def _build(setup: Setup) -> Unit:
         workload=workload,
         after_reset=lambda _: None,
         ties={},
+        unchecked=(),
         published={},
     )
 

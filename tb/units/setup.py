@@ -107,7 +107,8 @@ def weight_port(data: Channel, words: np.ndarray, fmt: Format, loadable: bool) -
     """The fields of a Unit whose weight memory holds `words` and has our load port, tied off unless `loadable`."""
     address, port = Port("l_addr", index_format(len(words))), Port("l_data", fmt, words.shape[1])
     if not loadable:
-        return {"inputs": (data,), "ties": {"l_valid": Bits(1, 0)} | {p.name: Bits(p.bits, 0) for p in (address, port)}}
+        ties = {"l_valid": Bits(1, 0)} | {p.name: Bits(p.bits, 0) for p in (address, port)}
+        return {"inputs": (data,), "ties": ties, "unchecked": ("l_ready",)}
 
     def loads(rng: np.random.Generator | None) -> Beats:
         if rng is None:

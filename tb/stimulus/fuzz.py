@@ -8,9 +8,8 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from .driver import Scenario, Step
-from .stimulus import scenario_of
-from .unit import Unit
+from ..scenario import Scenario, Step, scenario_of
+from ..unit import Unit
 
 
 class _Found(BaseException):

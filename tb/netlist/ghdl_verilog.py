@@ -1,0 +1,78 @@
+"""Repair the Verilog that GHDL 2.0 writes. Its netlist is right, but several kinds of cell are spelt wrongly.
+
+Each pattern matches only the faulty spelling, so the output of a later GHDL passes through unchanged.
+"""
+
+import re
+from collections.abc import Iterable
+
+_OPERAND = r"([\w']+)"
+_RESPELT = (
+    # Signed operations are written as unsigned ones.
+    (rf"= \$signed\({_OPERAND}\) >> ", r"= $signed(\1) >>> "),
+    (rf"= {_OPERAND} ([/%]) {_OPERAND}; // (sdiv|srem)", r"= $signed(\1) \2 $signed(\3);"),
+    (
+        rf"= {_OPERAND} % {_OPERAND}; // smod",
+        r"= $signed(\1) % $signed(\2) + "
+        r"($signed(\1) % $signed(\2) != 0 && $signed(\1 ^ \2) < 0 ? $signed(\2) : 1'sb0);",
+    ),
+    # A slice at a variable place runs down from its lowest bit, and one that is written is a bit short.
+    (r" -: (\d+)\]; //\(dyn_extract\)", r" +: \1];"),
+    (r"^(    \w+ \[.*) -: (\d+)\] <= ", r"\1 +: \2 + 1] <= "),
+    # Some cells are left in VHDL.
+    (r"^  (\w+) <= std_logic_vector\(abs (.*)\);", r"  assign \1 = \2 < 0 ? -\2 : \2;"),
+    (r"^  (\w+) <= (\S+) when (.*) else (\S+);", r"  assign \1 = \3 ? \2 : \4;"),
+    (r"^  (\w+) <= std_logic_vector \(resize \((\S+), \d+\) \+ (\S+)\);", r"  assign \1 = \2 + \3;"),
+    (r"^  (\w+) <= std_logic_vector \((\S+) \+ resize\((\S+), \d+\)\);", r"  assign \1 = \2 + \3;"),
+    (r"^  (\w+) <= std_logic_vector \((\S+ \+ \S+)\);", r"  assign \1 = \2;"),
+    (r"^  (\w+) <= (\S+); -- \(\w+\)", r"  assign \1 = \2;"),
+    # A signal with an initial value gets it twice: once as the register that it is, and once as a wire.
+    (r"(; // \(isignal\))\n  initial\n.*", r"\1"),
+)
+_SELECTION = re.compile(r"(^      \d+'b[01]+: (\w+) <= .*\n)(    endcase)", re.MULTILINE)
+_OTHERS = re.compile(r" select (\w+) <=\n(?:.*,\n)*    (.*) when others;")
+_DECLARED = re.compile(
+    r"^(?:module|  [ (]?(?:input|output|inout|wire|reg|localparam)) +(?:\[\S+\] )?(\w+)", re.MULTILINE
+)
+# A word that is neither a number's digits nor the keyword that starts a declaration.
+_WORD = re.compile(r"(^  [ (]?(?:input|output|inout|wire|reg) +(?=[\[\w]))|(?<![\w'$])([A-Za-z]\w*)", re.MULTILINE)
+
+
+def repaired(verilog: str, vhdl: str, spellings: Iterable[str]) -> str:
+    """`vhdl` is the same netlist in that language. Names take the letter case that they have in `spellings`."""
+    text = re.sub(r"^  /\* .* \*/\n", "", verilog, flags=re.MULTILINE)
+    text = _with_sized_literals(_with_defaults(text, vhdl))
+    for pattern, replacement in _RESPELT:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return _with_escaped_names(text, spellings)
+
+
+def _with_defaults(verilog: str, vhdl: str) -> str:
+    """A selection loses its `when others`, and so becomes a latch. The VHDL netlist still has it."""
+    others = dict(_OTHERS.findall(vhdl))
+
+    def completed(selection: re.Match[str]) -> str:
+        last_choice, target, end = selection.groups()
+        if target not in others:
+            return selection[0]
+        value = re.sub(r"^wrap_", "", others[target]) if others[target] not in verilog else others[target]
+        value = re.sub(r"^\((\d+) downto 0 => '(.)'\)$", lambda m: f'"{m[2] * (int(m[1]) + 1)}"', value)
+        value = value.replace("'", '"')
+        return f"{last_choice}      default: {target} <= {value};\n{end}"
+
+    return _SELECTION.sub(completed, verilog)
+
+
+def _with_sized_literals(verilog: str) -> str:
+    """A constant of over 32 bits is in quotes, which makes it a string. An unknown is one X for its whole width."""
+    return re.sub(r'"([01XZ]+)"', lambda match: f"{len(match[1])}'b{match[1]}", verilog)
+
+
+def _with_escaped_names(verilog: str, spellings: Iterable[str]) -> str:
+    """VHDL ignores letter case, and allows names such as `reg` and `input` that are keywords of Verilog."""
+    spelt = {name.lower(): name for name in (*_DECLARED.findall(verilog), *spellings)}
+
+    def escaped(word: re.Match[str]) -> str:
+        return f"\\{spelt[word[2].lower()]} " if word[2] and word[2].lower() in spelt else word[0]
+
+    return _WORD.sub(escaped, re.sub(r" *//.*", "", verilog))
