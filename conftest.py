@@ -79,3 +79,51 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+_HANDSHAKES = {
+    "valid": 'kind = "valid", in_valid = "s_valid", out_valid = "m_valid"',
+    "stream": 'kind = "stream", in_valid = "s_valid", out_valid = "m_valid", '
+    'in_ready = "s_ready", out_ready = "m_ready"',
+    "start_done": 'kind = "start_done", start = "start", done = "done"',
+    "latency": 'kind = "latency"',
+}
+
+
+@pytest.fixture
+def core(tmp_path):
+    """Write a project around a module `dut` with the ports clk, rst, x and y, and return its folder.
+
+    `model` is the text of model.py, whose function is `f`. Any other keyword is a key of the unit, as TOML; one that
+    is None is left out.
+    """
+
+    def write(rtl, model="def f(x):\n    return x", kind="valid", promise="", source="dut.v", **keys):
+        keys = {
+            "sources": f'["{source}"]',
+            "clock": '"clk"',
+            "reset": '"rst"',
+            "handshake": f"{{ {', '.join(filter(None, (_HANDSHAKES[kind], promise)))} }}",
+            "inputs": '{ x = "UQ16.0" }',
+            "outputs": '{ y = "UQ16.0" }',
+            "model": None if "reference" in keys and "tolerance" in keys else '"model.py:f"',
+        } | keys
+        (tmp_path / source).write_text(rtl + "\n")
+        (tmp_path / "model.py").write_text(f"import numpy as np\n{model}\n")
+        lines = [f"{key} = {value}" for key, value in keys.items() if value is not None]
+        (tmp_path / "chaosrtl.toml").write_text("\n".join(["[unit.dut]", *lines, ""]))
+        return tmp_path
+
+    return write
+
+
+@pytest.fixture
+def check(core, tmp_path):
+    """Regress what `core` writes, and return the record that failed, or else the first. `run` has the options."""
+    from chaosrtl.tb import regress
+
+    def regressed(*arguments, run=None, **keys):
+        records = regress(core(*arguments, **keys), out=tmp_path / "out", **run or {})
+        return next((record for record in records if record.status != "passed"), records[0])
+
+    return regressed

@@ -51,5 +51,6 @@ def finish(
         show_outcome(records)
     if problem:
         say(f"error: {problem}")
-    gc.freeze()  # or the exit spends a third of a second collecting numba's objects
+    if "pyslang" not in sys.modules:  # which would list its frozen objects as leaks
+        gc.freeze()  # or the exit spends a third of a second collecting numba's objects
     raise typer.Exit(1 if problem else exit_status(records))

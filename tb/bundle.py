@@ -14,6 +14,13 @@ from ..rtl.parameters import literal
 from .netlist.vhdl import as_verilog
 from .unit import Unit
 
+# Keywords of SystemVerilog that a port of VHDL or of older Verilog may well be called.
+_KEYWORD = re.compile(
+    "input|output|reg|wire|edge|event|real|time|small|large|table|cell|design|config|signed|unsigned|buf|tri|"
+    "bit|byte|int|do|final|logic|string|break|before|bins|cross|dist|expect|first_match|local|packed|priority|rand|"
+    "ref|solve|static|tagged|unique|var|weak|strong|global|inside|matches|checker|soft|disable|repeat|integer"
+)
+
 
 def tcl(text: object) -> str:
     """One Tcl word that stays text."""
@@ -21,8 +28,9 @@ def tcl(text: object) -> str:
 
 
 def identifier(name: str) -> str:
-    """A Verilog name, escaped unless it is a plain one."""
-    return name if re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) else f"\\{name} "
+    """Return a Verilog name, escaped unless it is a plain one."""
+    plain = re.fullmatch(r"[A-Za-z_][\w$]*", name, re.ASCII) and not _KEYWORD.fullmatch(name)
+    return name if plain else f"\\{name} "
 
 
 @cache

@@ -57,7 +57,7 @@ def test_coverage_is_full_and_shows_a_gap(tmp_path):
 
 def test_proofs(tmp_path):
     ours, theirs = prove("dot", MAC, out=tmp_path)
-    assert [(r.status, r.proved) for r in (ours, theirs)] == [("passed", 4), ("passed", 3)]
+    assert [(r.status, r.proved) for r in (ours, theirs)] == [("passed", 6), ("passed", 5)]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ class _Origin(NamedTuple):
 
 
 def compared_constants(cells: Cells, ports: Sequence[Port]) -> tuple[list[list[InputField]], list[int]]:
-    """Return the input bits that meet each comparison of inputs, and all the constants as signed numbers."""
+    """Return the input bits that meet each comparison of inputs, and all the constants."""
     origins = _origins(cells, ports)
     comparisons: dict[str, list[InputField]] = {}
     constants: dict[int, None] = {}
@@ -31,10 +31,11 @@ def compared_constants(cells: Cells, ports: Sequence[Port]) -> tuple[list[list[I
             value = constant(other)
             if value is None or len(other) > MAX_WIDTH:
                 continue
-            negative = other[-1] == "1" and (cell.number("A_SIGNED") or len(other) >= len(operand))
-            signed = value - (1 << len(other)) if negative else value
-            constants[signed] = None
-            if cell.type in COMPARISONS and (fields := _fields(operand, signed, origins)):
+            signed = value - (int(other[-1]) << len(other))
+            # Where an operand is as wide as its constant, the cell's sign says nothing of what the bits mean.
+            readings = [signed] if cell.number("A_SIGNED") else [value, signed][: 1 + (len(other) >= len(operand))]
+            constants |= dict.fromkeys(readings)
+            if cell.type in COMPARISONS and (fields := _fields(operand, readings[0], origins)):
                 comparisons[repr(fields)] = fields
     for cell in cells.of_type({"$logic_not", "$reduce_or", "$reduce_bool", "$reduce_and"}):
         if fields := _fields(cell.inputs["A"], -1 if cell.type == "$reduce_and" else 0, origins):

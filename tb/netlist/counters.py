@@ -84,5 +84,5 @@ def _limits(cells: Cells, count: Signal, adder: Cell, cone: list[Cell]) -> Itera
 
 def _name(cells: Cells, count: Signal) -> str:
     """Prefer the designer's name to those that GHDL numbers, and leave out the instance that our top adds."""
-    names = [name.removeprefix("core.") for name in cells.names_of(count) if name.startswith("core.")]
+    names = [name.removeprefix("core.") for name in cells.names_of(count)]
     return min(names, key=lambda name: bool(re.search(r"\bn\d+(_\w+)?$", name)), default="a register")

@@ -16,16 +16,9 @@ _RESPELT = (
         r"= $signed(\1) % $signed(\2) + "
         r"($signed(\1) % $signed(\2) != 0 && $signed(\1 ^ \2) < 0 ? $signed(\2) : 1'sb0);",
     ),
-    # A slice at a variable place runs down from its lowest bit, and one that is written is a bit short.
-    (r" -: (\d+)\]; //\(dyn_extract\)", r" +: \1];"),
-    (r"^(    \w+ \[.*) -: (\d+)\] <= ", r"\1 +: \2 + 1] <= "),
     # Some cells are left in VHDL.
     (r"^  (\w+) <= std_logic_vector\(abs (.*)\);", r"  assign \1 = \2 < 0 ? -\2 : \2;"),
     (r"^  (\w+) <= (\S+) when (.*) else (\S+);", r"  assign \1 = \3 ? \2 : \4;"),
-    (r"^  (\w+) <= std_logic_vector \(resize \((\S+), \d+\) \+ (\S+)\);", r"  assign \1 = \2 + \3;"),
-    (r"^  (\w+) <= std_logic_vector \((\S+) \+ resize\((\S+), \d+\)\);", r"  assign \1 = \2 + \3;"),
-    (r"^  (\w+) <= std_logic_vector \((\S+ \+ \S+)\);", r"  assign \1 = \2;"),
-    (r"^  (\w+) <= (\S+); -- \(\w+\)", r"  assign \1 = \2;"),
     # A signal with an initial value gets it twice: once as the register that it is, and once as a wire.
     (r"(; // \(isignal\))\n  initial\n.*", r"\1"),
 )
@@ -64,7 +57,7 @@ def _with_defaults(verilog: str, vhdl: str) -> str:
 
 
 def _with_sized_literals(verilog: str) -> str:
-    """A constant of over 32 bits is in quotes, which makes it a string. An unknown is one X for its whole width."""
+    """A constant of over 32 bits is in quotes, which makes it a string."""
     return re.sub(r'"([01XZ]+)"', lambda match: f"{len(match[1])}'b{match[1]}", verilog)
 
 

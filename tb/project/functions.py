@@ -17,7 +17,6 @@ from typing import Any
 from ...golden.errors import ChaosError, unknown
 from .exact_numpy import exact_numpy
 
-_added: list[str] = []  # to sys.path
 _running = threading.RLock()  # a user's code runs with the interpreter's imports set up for it alone
 _PACKAGE = Path(__file__).parents[2]
 _NOT_USERS = (
@@ -63,11 +62,10 @@ class Function:
         path, is_file = (root / module).resolve(), module.endswith(".py")
         if is_file and not path.is_file():
             raise ChaosError(f"there is no file '{module}' in {root}")
-        self.name, self.exact = name, exact
+        self.name, self.exact, self._root = name, exact, root
         self.files = [path] if is_file else []  # and the user's modules that it has imported so far
-        self._folders = [str(path.parent if is_file else root), str(root)]
+        self._path = [*sys.path, str(path.parent if is_file else root), str(root)]  # installed packages come first
         self._modules: dict[str, ModuleType] = {}
-        self._known = set(sys.modules)
         with self.running():
             namespace = runpy.run_path(str(path)) if is_file else vars(importlib.import_module(module))
         first, _, rest = attribute.partition(".")
@@ -79,34 +77,30 @@ class Function:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        """Its modules are in `sys.modules` only within this, so the next load sees an edit, and so does no other
-        project whose modules have the same names."""
+        """Give the function its own import path and modules, and take them away again.
+
+        So the next load sees an edit, and another project's modules may have the same names.
+        """
         with _running, users_code(self.name), exact_numpy(_is_users) if self.exact else contextlib.nullcontext():
-            self._come_first_on_path()
+            path, no_bytecode = sys.path, sys.dont_write_bytecode
+            # Python would trust its bytecode after an edit of the same size, in the same second.
+            sys.path, sys.dont_write_bytecode = self._path, True
             sys.modules.update(self._modules)
-            count, no_bytecode = len(sys.modules), sys.dont_write_bytecode
-            sys.dont_write_bytecode = True  # Python would trust it after an edit of the same size and second
+            count = len(sys.modules)
             try:
                 yield
             finally:
-                sys.dont_write_bytecode = no_bytecode
+                self._path, sys.path, sys.dont_write_bytecode = sys.path, path, no_bytecode
                 if len(sys.modules) != count:
-                    self._note_imports()
+                    self._note_imports(list(sys.modules)[count:])
                 for key in self._modules:
                     sys.modules.pop(key, None)
 
-    def _come_first_on_path(self) -> None:
-        """Come after the installed packages, but before the folders of other projects."""
-        if _added[:1] != self._folders[:1]:
-            others = [folder for folder in sys.path if folder not in _added]
-            _added[:] = [folder for folder in dict.fromkeys(self._folders + _added) if folder not in others]
-            sys.path[:] = others + _added
-
-    def _note_imports(self) -> None:
-        for key in sorted(sys.modules.keys() - self._known):
-            self._known.add(key)
-            file = getattr(sys.modules[key], "__file__", None)
+    def _note_imports(self, names: list[str]) -> None:
+        own_folders = [Path(folder).resolve() for folder in self._path if folder not in sys.path]
+        for name in names:
+            file = getattr(sys.modules[name], "__file__", None)
             if isinstance(file, str) and _is_users(file):
-                self.files.append(Path(file).resolve())
-                if file.endswith(".py"):
-                    self._modules[key] = sys.modules[key]
+                self.files.append(path := Path(file).resolve())
+                if path.suffix == ".py" and any(map(path.is_relative_to, [*own_folders, self._root])):
+                    self._modules[name] = sys.modules[name]

@@ -65,7 +65,7 @@ class Depth:
         counts = self.horizons(accumulators=False)
         called_for = [*counts, *(steps * unit.frame for steps in counts)]  # it may count frames
         # A counter may count only some of the transactions.
-        usual = [USUAL_LIFE, *(4 * steps for steps in called_for), *self._chains()]
+        usual = [USUAL_PAUSE, USUAL_LIFE, *(4 * steps for steps in called_for), *self._chains()]
         noisy = lives_of(["noise"], unit, self._fitted(self._reach(cost, called_for, usual, share)))
         if vectors > (noisy[0].rows if noisy else 0):
             noisy[:1] = lives_of(["noise"], unit, self._fitted(vectors))[:1]

@@ -13,6 +13,7 @@ from .signals import as_beats, data_of, flags_of
 from .waveforms import exact, noise
 
 _BLOCK = 1021  # a prime, so that a block does not repeat with the period of a counter or a memory
+_ENDING = 16
 _MOST_MODES = 4
 
 
@@ -50,17 +51,31 @@ def steady(
     return as_beats(channel, columns)
 
 
+def _block_rows(unit: Unit, signal: str, rows: int) -> int:
+    return min(_BLOCK + (signal != "noise"), chunk_rows(unit), rows)
+
+
 def repeated(unit: Unit, signal: str, rng: np.random.Generator, rows: int, flags: Mapping[str, int]) -> Step:
     """Return a step of at least `rows` transactions, which takes the memory of a block."""
-    block = unit.legalise(steady(unit, signal, rng, min(_BLOCK + (signal != "noise"), chunk_rows(unit), rows), flags))
-    return Step(block, repeats=-(-rows // rows_of(block)))
+    block = unit.legalise(steady(unit, signal, rng, _block_rows(unit, signal, rows), flags))
+    return Step(block, repeats=-(-repeated_rows(unit, signal, rows) // rows_of(block)))
+
+
+def repeated_rows(unit: Unit, signal: str, rows: int) -> int:
+    """Round `rows` up to whole blocks."""
+    block = _block_rows(unit, signal, rows)
+    return -(-rows // block) * block
 
 
 def long_lives(unit: Unit, rng: np.random.Generator, lives: Sequence[Life]) -> Iterator[Scenario]:
     """End each life with a little noise, which shows what a steady input hides."""
     for life in lives:
-        ending = [] if unit.pacing.gapless else [Step(random_beats(unit.inputs[0], rng, min(life.rows // 8 + 1, 64)))]
+        ending = [] if unit.pacing.gapless else [Step(random_beats(unit.inputs[0], rng, _ENDING))]
         yield scenario_of(unit, repeated(unit, life.signal, rng, life.rows, life.flags), *ending)
+
+
+def rows_of_life(unit: Unit, life: Life) -> int:
+    return repeated_rows(unit, life.signal, life.rows) + _ENDING * (not unit.pacing.gapless)
 
 
 def lives_of(signals: Sequence[str], unit: Unit, rows: int) -> list[Life]:

@@ -15,6 +15,7 @@ from .stalls import LIGHT, Traffic
 Place = Literal["in a frame", "between frames", "after reset", "under pressure", "alone", "in a result"]
 IDLE_PLACES: tuple[Place, ...] = ("in a frame", "between frames", "after reset")
 BLOCKED_PLACES: tuple[Place, ...] = ("under pressure", "alone", "in a result")
+ROWS_AFTER_A_GROUP, ROWS_BESIDE_A_BURST = 2, 37
 _SPELLS_IN_A_SCENARIO = 16
 _KEEPS_FULL = Traffic(0.1, 0.5, burst=3)
 
@@ -36,15 +37,21 @@ def rows_in(unit: Unit, place: Place, in_flight: int) -> int:
     return {"alone": 1, "under pressure": max(in_flight, 2 * unit.frame)}.get(place, 2 * unit.frame + 2)
 
 
+def grouped(spells: Sequence[Spell]) -> list[list[Spell]]:
+    """Share the spells out among scenarios. One that comes after reset has to be the first of its own."""
+    groups: list[list[Spell]] = []
+    for spell in spells:
+        if not groups or spell.place == "after reset" or len(groups[-1]) == _SPELLS_IN_A_SCENARIO:
+            groups.append([])
+        groups[-1].append(spell)
+    return groups
+
+
 def pauses(unit: Unit, rng: np.random.Generator, spells: Sequence[Spell], in_flight: int) -> Iterator[Scenario]:
     """Follow each group of spells with plain traffic, which has to be right and on time again."""
-    steps: list[Step] = []
-    for n, spell in enumerate(spells):
-        steps.append(_step(unit, rng, spell, rows_in(unit, spell.place, in_flight)))
-        following = spells[n + 1].place if n + 1 < len(spells) else "after reset"
-        if following == "after reset" or len(steps) == _SPELLS_IN_A_SCENARIO:
-            yield scenario_of(unit, *steps, Step(random_beats(unit.inputs[0], rng, 2)))
-            steps = []
+    for group in grouped(spells):
+        steps = [_step(unit, rng, spell, rows_in(unit, spell.place, in_flight)) for spell in group]
+        yield scenario_of(unit, *steps, Step(random_beats(unit.inputs[0], rng, ROWS_AFTER_A_GROUP)))
 
 
 def _step(unit: Unit, rng: np.random.Generator, spell: Spell, rows: int) -> Step:
@@ -64,7 +71,7 @@ def _step(unit: Unit, rng: np.random.Generator, spell: Spell, rows: int) -> Step
 def bursts(unit: Unit, rng: np.random.Generator, rows: int, interval: float) -> Iterator[Scenario]:
     """Offer `rows` inputs to a blocked sink: then drain at once, or so slowly that it stays full, or reset."""
     burst = replace(repeated(unit, "noise", rng, rows, {}), blocked=Pause(0, int(rows * interval) + 64))
-    after = Step(random_beats(unit.inputs[0], rng, min(rows, 64)), LIGHT.pattern(rng))
+    after = Step(random_beats(unit.inputs[0], rng, ROWS_BESIDE_A_BURST), LIGHT.pattern(rng))
     yield scenario_of(unit, burst, after)
     # The first step leaves the pointers of a FIFO away from zero, so that it fills across their wrap.
     yield scenario_of(unit, after, replace(burst, stalls=_KEEPS_FULL.pattern(rng)))

@@ -16,7 +16,7 @@ from . import basic, pauses, resets
 from .constants import constants
 from .cost import BUDGETS, Cost
 from .depth import USUAL_LIFE, USUAL_PAUSE, Depth
-from .lives import long_lives
+from .lives import long_lives, repeated_rows, rows_of_life
 from .signals import signals
 
 EXHAUSTIVE_INPUTS = 1 << 21
@@ -137,14 +137,16 @@ class Plan:
     def _pauses(self) -> Test:
         unit, rng = self.unit, self.job.rng("pauses")
         scenarios = pauses.pauses(unit, rng, self.spells, self.in_flight)
+        rows = sum(pauses.rows_in(unit, spell.place, self.in_flight) for spell in self.spells)
+        rows += pauses.ROWS_AFTER_A_GROUP * len(pauses.grouped(self.spells))
         if self.burst:
             scenarios = itertools.chain(scenarios, pauses.bursts(unit, rng, self.burst, self.interval))
-        rows = sum(pauses.rows_in(unit, spell.place, self.in_flight) for spell in self.spells)
-        return Test(rows + 2 * self.burst, scenarios)
+            rows += 2 * repeated_rows(unit, "noise", self.burst) + pauses.ROWS_BESIDE_A_BURST * (2 + bool(unit.reset))
+        return Test(rows, scenarios)
 
     def _long_life(self) -> Test:
         scenarios = long_lives(self.unit, self.job.rng("long_life"), self.lives)
-        return Test(sum(life.rows for life in self.lives), scenarios)
+        return Test(sum(rows_of_life(self.unit, life) for life in self.lives), scenarios)
 
     def reach(self, filled: bool) -> Reach:
         """Say how far the plan goes, and what the design has beyond that. `filled` says that it pushed back."""

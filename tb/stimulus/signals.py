@@ -41,6 +41,7 @@ def signals(unit: Unit, rng: np.random.Generator, rows: int) -> Iterator[Scenari
     channel = unit.inputs[0]
     longest = min(max(2 * rows // _LEAST_SEGMENTS, 2), _LONGEST_SEGMENT, max(chunk_rows(unit), 2))
     for worst in _worst_cases(unit, rows // 8):
+        rows -= rows_of(worst)
         yield scenario_of(unit, Step(worst))
     kinds: list[Waveform | None] = [*WAVEFORMS, None]
     turn = 0

@@ -25,7 +25,7 @@
     fv_last_out <= {{ data(sink) }};
     fv_in_waiting <= fv_live && fv_offered && !fv_accepted;
     fv_out_waiting <= fv_live && fv_valid && !fv_ready;
-    fv_inside <= fv_live ? fv_inside + fv_accepted - fv_taken : 0;
+    fv_inside <= fv_live && (fv_inside != 0 || fv_accepted) ? fv_inside + fv_accepted - fv_taken : 0;
     fv_silence <= fv_live && fv_inside != 0 && !fv_valid ? fv_silence + fv_ready : 0;
     fv_refusals <= fv_live && fv_offered && fv_ready && !fv_accepted && !fv_taken ? fv_refusals + 1 : 0;
     fv_in_reset <= fv_live ? 0 : fv_in_reset + (fv_in_reset < {{ unit.reset_cycles }});
