@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 from chaosrtl.golden.files import cache_dir
 from chaosrtl.reports import load_results
 from chaosrtl.tb import process, regress
+from chaosrtl.tb.pool import process_pool
 
 psutil = pytest.importorskip("psutil", reason="it comes with the extra `cluster`")
 QUICK = "regress", "tanh", "--sim", "verilator", "--only", "random", "--vectors", "100"
@@ -52,6 +54,19 @@ def test_a_stopped_run_leaves_no_process_and_keeps_earlier_results(start, cli, t
     assert (tmp_path / "chaosrtl-out/results.json").read_bytes() == earlier
     if sent != signal.SIGKILL:
         assert (run.returncode, errors, list((tmp_path / "tmp").iterdir())) == (130, "", [])
+
+
+def test_ctrl_c_while_a_pool_starts_its_thread_is_only_an_interrupt(monkeypatch):
+    start = threading.Thread.start
+
+    def interrupted(thread):
+        if threading.current_thread() is threading.main_thread():
+            os.kill(os.getpid(), signal.SIGINT)
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt), process_pool(1) as pool:
+        pool.submit(abs, 1).result()
 
 
 def test_a_stopped_build_is_not_cached(start, cli, edited):
