@@ -1,10 +1,11 @@
 """Arrays for a user's model on which int64 arithmetic never wraps.
 
-An operation that can outgrow int64 is done again in floating point, which shows whether it did. If so it is done a
-third time, on Python integers, and the values go back to int64 once they fit. Narrower types wrap as numpy has
-them: a model asks for those on purpose.
+An operation that could outgrow int64, to judge by its largest operands, is done again in floating point, which shows
+whether it did. If so it is done on Python integers, and the values go back to int64 once they fit. Narrower types
+wrap as numpy has them: a model asks for those on purpose.
 """
 
+import operator
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
@@ -20,6 +21,15 @@ _GROWING_UFUNCS |= {"matmul", "vecdot", "matvec", "vecmat"}
 _SUMS_OF_PRODUCTS = {"dot", "vdot", "inner", "outer", "tensordot", "einsum", "kron", "cross", "trace", "multi_dot"}
 _SUMS_OF_PRODUCTS |= {"convolve", "correlate", "convolve2d", "correlate2d", "polyval", "polymul", "matrix_power"}
 _SAFE = 2.0**62
+# How large the result of the commonest operations can be, given the largest operands.
+_BOUNDS: dict[str, Callable[[int, int], int]] = {
+    "add": operator.add,
+    "subtract": operator.add,
+    "multiply": operator.mul,
+    "matmul": operator.mul,
+    "left_shift": lambda peak, bits: peak << min(bits, 64),
+}
+_FEW = 48  # elements, up to which Python finds the largest sooner than numpy does
 
 # Whether an element of an int64 array comes out as a Python integer, or as numpy's scalar.
 python_scalars: ContextVar[bool] = ContextVar("python_scalars", default=True)
@@ -28,17 +38,38 @@ python_scalars: ContextVar[bool] = ContextVar("python_scalars", default=True)
 class _Word(int):
     """An element of an int64 array. Unlike a plain int, it widens a narrower array that it meets."""
 
+    __hash__ = int.__hash__
+
+
+def _comparison(name: str) -> Callable[[_Word, Any], Any]:
+    """Give numpy's truth values, whose `~` is `not`."""
+    compare = getattr(int, name)
+
+    def compared(self: _Word, other: Any) -> Any:
+        result = compare(self, other)
+        return result if result is NotImplemented else np.True_ if result else np.False_
+
+    return compared
+
+
+for _name in ("__lt__", "__le__", "__gt__", "__ge__", "__eq__", "__ne__"):
+    setattr(_Word, _name, _comparison(_name))
+
 
 class Exact(np.ndarray):
     added: Any = None  # the constant that the last operation added, which tells how a shift after it rounds
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, out: Any = None, **options: Any) -> Any:
-        operation, name = getattr(ufunc, method), ufunc.__name__
+        name, change = ufunc.__name__, variation.current.get()
+        operation = getattr(ufunc, method)
+        if not (out or change) and method != "at":
+            plain = [_plain(operand) for operand in operands]
+            if _cannot_overflow(name, method, plain):
+                return _kept_exact(operation(*plain, **options))
         if method == "at" or (out and (len(out) > 1 or out[0].dtype != np.int64 or "where" in options)):
             result = operation(*map(_plain, operands), **options, **({"out": tuple(map(_plain, out))} if out else {}))
             return out[0] if out and len(out) == 1 else result
-        change = variation.current.get() if method == "__call__" else None
-        result = _varied(change, name, operands) if change else None
+        result = _varied(change, name, operands) if change and method == "__call__" else None
         if result is None:
             estimate = np.ldexp if name == "left_shift" else operation
             result = _exactly(operation, operands, options, estimate if name in _GROWING_UFUNCS else None)
@@ -68,17 +99,24 @@ class Exact(np.ndarray):
 class _Promoted(Exact):
     """Python integers that were int64, and may be again."""
 
+    def astype(self, dtype: Any, *args: Any, **options: Any) -> Any:
+        """A cast to a narrow or unsigned type keeps the low bits, as it would have from int64."""
+        values = _plain(self)
+        if _holds_objects(values) and np.dtype(dtype).kind in "iu" and np.dtype(dtype) != np.int64:
+            values = (values & (2**64 - 1)).astype(np.uint64)
+        return values.astype(dtype, *args, **options).view(Exact)
+
 
 def _in_place(name: str) -> Callable[[Exact, Any], Any]:
     """Make `a += b` give a new array where the result does not fit into the old one."""
 
-    def operator(self: Exact, other: Any) -> Any:
+    def in_place(self: Exact, other: Any) -> Any:
         try:
             return getattr(np.ndarray, f"__i{name}__")(self, other)
         except OverflowError:
             return getattr(self, f"__{name}__")(other)
 
-    return operator
+    return in_place
 
 
 for _name in ("add", "sub", "mul", "lshift", "pow", "or", "xor"):
@@ -90,6 +128,28 @@ def call(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     if getattr(function, "__name__", "") in _SUMS_OF_PRODUCTS and "out" not in options:
         return _exactly(function, args, options, function)
     return _kept_exact(function(*args, **options))
+
+
+def _cannot_overflow(name: str, method: str, operands: list[Any]) -> bool:
+    """Tell from the largest operands alone, which is quick, and enough for nearly all that a model does."""
+    if name not in _BOUNDS:
+        return False
+    if method == "__call__":
+        first, second = _peak(operands[0]), _peak(operands[1])
+        terms = np.shape(operands[0])[-1] if name == "matmul" else 1
+        return max(first, second, _BOUNDS[name](first, second) * terms) < 2**63
+    return name == "add" and method in ("reduce", "accumulate") and _peak(operands[0]) * operands[0].size < 2**62
+
+
+def _peak(operand: Any) -> int:
+    """Return the largest magnitude of integers, and for anything else more than int64 holds."""
+    if isinstance(operand, int):
+        return abs(operand)
+    if type(operand) is not np.ndarray or operand.dtype.kind != "i" or not operand.size:
+        return 2**63
+    if operand.size <= _FEW:
+        return max(map(abs, operand.ravel().tolist()))
+    return max(int(operand.max()), -int(operand.min()))
 
 
 def _exactly(operation: Callable[..., Any], operands: Any, options: Any, estimate: Callable[..., Any] | None) -> Any:

@@ -9,7 +9,7 @@ from ..golden.fixed import to_real
 from ..golden.precision import Node
 from ..golden.rounding import Probe
 from ..reports.records import NodeRange
-from .unit import Beats, Unit, Workload, rows_of
+from .unit import Beats, Port, Unit, Workload, rows_of
 
 
 def evaluate(unit: Unit, rng: np.random.Generator) -> tuple[Workload, Beats, Probe]:
@@ -50,9 +50,8 @@ def measure(unit: Unit, workload: Workload, outputs: Beats, probe: Probe, whole:
 
 def overflow_message(unit: Unit, probe: Probe) -> str:
     """Empty if nothing overflowed."""
-    formats = {"out": unit.output.ports[0].format} | {
-        part.name: part.format for part in (*unit.output.ports, *unit.nodes)
-    }
+    named: list[Port | Node] = [*unit.output.ports, *unit.nodes]
+    formats = {"out": unit.output.ports[0].format} | {part.name: part.format for part in named}
     parts = []
     for name, (low, high, count) in probe.tallies.items():
         if count and (fmt := formats.get(name)):

@@ -37,7 +37,7 @@ def check_outputs(
     if why:
         what = f"{valid} fell" if why == _WITHDRAWN else "the data changed"
         message = f"{what} on cycle {broken} while output transaction {taken} was stalled; it must hold until taken"
-        return got, Fault("handshake", message)
+        return got, Fault("handshake", message, transaction=taken)
     if taken > due:
         message = f"{valid} gave an extra output, transaction {due}, on cycle {cycles[due - earlier]}; {due} were due"
         return got, Fault("count", message)
@@ -84,7 +84,7 @@ def _transfers(
 
 
 def wrong_values(unit: Unit | Expectation, port: Port, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    if unit.tolerance is None:
+    if unit.tolerance is None or port.ends_frame:
         return np.asarray(actual != expected)
     return ~(np.abs(to_real(actual, port.format) - expected) <= unit.tolerance)
 
@@ -105,7 +105,7 @@ def _compare(unit: Unit | Expectation, got: Transfers, expected: Beats, earlier:
     element, fmt = int(wrong[port][row].argmax()), port.format
     want, actual = (np.ravel(beats[port.name][row])[element] for beats in (expected, got.values))
     name = port.name if port.count is None else f"{port.name}[{element}]"
-    wanted = show(port, want) if unit.tolerance is None else f"{want:.10g} within {unit.tolerance:g}"
+    wanted = show(port, want) if unit.tolerance is None or port.ends_frame else f"{want:.10g} within {unit.tolerance:g}"
     where = f"{name} ({fmt}), transaction {earlier + row}, cycle {got.cycles[row]}"
     return Fault("mismatch", f"{where}: expected {wanted}, got {show(port, actual)}", len(wrong_rows), earlier + row)
 

@@ -62,8 +62,18 @@ def _check_parameters(design: Design, signals: dict[str, Any]) -> None:
 
 def _ghdl_ports(design: Design) -> dict[str, str]:
     """The direction of each."""
-    top, generics = design.top.lower(), [f"-g{name}={value}" for name, value in design.parameters.items()]
-    command = ["ghdl", "-r", f"--work={top}", *GHDL_FLAGS, top, *generics, "--disp-tree=port", "--stop-time=0ns"]
+    top, generics = design.top.lower(), [f"-g{name}={value}" for name, value in design.generics.items()]
+    command = [
+        "ghdl",
+        "-r",
+        f"--work={top}",
+        *GHDL_FLAGS,
+        top,
+        *generics,
+        "--disp-tree=port",
+        "--stop-time=0ns",
+        "--max-stack-alloc=0",
+    ]
     tree = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     ports = re.findall(r"^ {0,2}[+`]-(\w+) \[port (\w+)\]", tree, re.MULTILINE)
     return {name: {"in": "input", "inout": "inout"}.get(way, "output") for name, way in ports}

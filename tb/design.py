@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..golden.files import digest
-from ..rtl.parameters import Parameter
+from ..rtl.parameters import Bits, Parameter
 
 _INCLUDE = re.compile(rb'`include\s+"([^"\n]+)"')
 _MACRO_INCLUDE = re.compile(rb"`include\s+[`<]")
@@ -31,6 +31,14 @@ class Design:
     @property
     def is_vhdl(self) -> bool:
         return any(path.suffix.lower() in VHDL_SUFFIXES for path in self.sources)
+
+    @property
+    def generics(self) -> dict[str, str]:
+        """The parameters as GHDL takes them, a sized value as its bits."""
+        return {
+            name: f"{value.value:0{value.width}b}" if isinstance(value, Bits) else str(value)
+            for name, value in self.parameters.items()
+        }
 
     @property
     def search_dirs(self) -> list[Path]:

@@ -98,7 +98,7 @@ def explain(job: Job, driver: Driver, interval: float, failing: Step) -> list[st
         return []
     sample.actual = _table(unit, outcome.got.values)
     causes = _lag(sample), _modes(sample, job), _at_the_output(sample), _signedness(sample), _inside(sample)
-    found = next(itertools.chain(*causes), None)
+    found = next(itertools.chain(*causes), "")
     return [f"likely cause: {found} (true of all {len(sample.actual)} transactions tried)"] if found else []
 
 

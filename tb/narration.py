@@ -6,7 +6,7 @@ import numpy as np
 
 from .scenario import Scenario, Step, possible_stalls
 from .sequencer import GAP
-from .unit import Port, Unit, rows_of
+from .unit import Beats, Channel, Port, Unit, rows_of, select
 
 _MOST_STEPS, _MOST_ROWS, _MOST_ELEMENTS = 4, 8, 16
 
@@ -25,8 +25,7 @@ def _clauses(unit: Unit, step: Step) -> Iterator[str]:
     if channel is not unit.inputs[0]:
         yield f"a load of {rows:,} words"
         return
-    values = "; ".join(f"{port.name} = {_column(port, step.beats[port.name])}" for port in channel.ports)
-    yield f"{rows:,} transactions that end with {values}" if rows > _MOST_ROWS else values
+    yield _transactions(channel, step.beats)
     if step.repeats > 1:
         yield f"sent {step.repeats:,} times"
     if step.eager:
@@ -44,8 +43,20 @@ def _clauses(unit: Unit, step: Step) -> Iterator[str]:
         yield f"and a reset after {step.cut:,} clocks"
 
 
+def _transactions(channel: Channel, beats: Beats) -> str:
+    """Give all of a few. Of many, give those that are not zero if they are few, and else the last."""
+    rows = rows_of(beats)
+    busy = np.flatnonzero(np.hstack([beats[port.name].reshape(rows, -1) != 0 for port in channel.ports]).any(axis=1))
+    sparse = 0 < len(busy) <= _MOST_ROWS < rows
+    shown = select(beats, busy if sparse else slice(-_MOST_ROWS, None))
+    values = "; ".join(f"{port.name} = {_column(port, shown[port.name])}" for port in channel.ports)
+    if sparse:
+        return f"{rows:,} transactions, all 0 but number {', '.join(map(str, busy))}: {values}"
+    return f"{rows:,} transactions that end with {values}" if rows > _MOST_ROWS else values
+
+
 def _column(port: Port, values: np.ndarray) -> str:
-    rows = values[-_MOST_ROWS:].tolist()
+    rows = values.tolist()
     if port.count is None:
         return ", ".join(_value(port, raw) for raw in rows)
     return ", ".join(_elements(port, row) for row in rows)

@@ -25,7 +25,9 @@ _CAUSES = [
     re.compile(r"%Error|\bERROR: |: (?:fatal |syntax )?error\b|: sorry|Include file .* not found|No space"),
     re.compile(r"error|fatal|:\d+:\d+: ", re.IGNORECASE),
 ]
-_NO_CAUSE = re.compile(r"^(?:%Warning|\d* *\||Running command|:? *\.\.\. |ERROR launch)|\b(?:[Ww]arning|note):| -Wno-")
+_NO_CAUSE = re.compile(
+    r"^(?:%Warning|\d* *\||Running command|:? *\.\.\. |ERROR launch)|error during elaboration|\b(?:[Ww]arning|note):| -Wno-"
+)
 
 # Set while a run is being interrupted, so that the threads that wait on children stop them.
 cancelled = threading.Event()
@@ -98,4 +100,4 @@ def first_error(log: str) -> str:
     lines = [line.strip() for line in log.splitlines() if line.strip()]
     telling = [line for line in lines if not _NO_CAUSE.search(line)]
     errors = [line for pattern in _CAUSES for line in telling if pattern.search(line)]
-    return (errors or lines[-1:] or ["it printed nothing"])[0][:400]
+    return (errors or telling[-1:] or lines[-1:] or ["it printed nothing"])[0][:400]

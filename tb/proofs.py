@@ -28,6 +28,7 @@ _UNPROMISED_LATENCY = 256
 _MOST_IN_FLIGHT = 1024  # without a promised latency: a FIFO may hold many
 _SLOW = "if the design may rightly refuse an input for that long, give the clocks as `timeout` in the handshake"
 _WAITING = ("inputs accepted", "nothing lost")  # the rules that limit a wait
+_UNCOUNTED = "'nothing lost' and 'nothing repeated' were not tried: they need one output for each input"
 _TOP = "chaosrtl_rules"
 
 
@@ -83,7 +84,8 @@ def run_proofs(job: ProofJob) -> tuple[Record, bytes]:
                     waves.extend((folder / "rule.vcd").read_bytes())
         if not proofs:
             raise ChaosError("there is nothing to prove: the rules are for stream and valid handshakes")
-        return _judged(record.but(tool_version=find_tool("yosys").version), proofs)
+        notes = [_UNCOUNTED] * (unit.ratio != (1, 1))
+        return _judged(record.but(tool_version=find_tool("yosys").version, notes=notes), proofs)
 
     return attempted(blank_record("prove", job.spec, "yosys"), job.spec, work), bytes(waves)
 

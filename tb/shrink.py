@@ -154,7 +154,8 @@ class _Shrinker:
         if not self.steps[index].stalls.any() or with_stalls(NO_STALLS):
             return
         step = self.steps[index]
-        if step.rows > _MOST_UNROLLED and self.unit.output.ready and (step.stalls > GAP).any():
+        late = self.outcome.fault and (self.outcome.fault.transaction or 0) > _MOST_UNROLLED
+        if late and self.unit.output.ready and (step.stalls > GAP).any():  # the stalls may only have filled a FIFO
             one_stall = replace(step, stalls=NO_STALLS, blocked=step.blocked or Pause(0, self.outcome.trace.cycle))
             if self.attempt(index, one_stall):
                 return

@@ -35,6 +35,7 @@ from .unit import Unit
 
 _WAVE_SUFFIXES = (Path(WAVE_FILE).suffix, ".fst", ".ghw")
 _ALWAYS_APPLY = ("data", "corners", "random", "fuzz", "signals")
+_UNCONFIRMED = "these inputs did not fail again in a new simulation, so an earlier test left something behind"
 _ICARUS_LIST = "read.txt"
 
 
@@ -97,6 +98,8 @@ def _confirm(result: Result, job: Job, unit: Unit, answer: Answer, design: Desig
             result.record = result.record.but(message=again.failure, notes=notes)
             result.reproducer, result.waves = replay, waves
             return
+    if answer.reproducers:
+        result.record.notes += [*narrate(unit, load_scenario(unit, answer.reproducers[0])), _UNCONFIRMED]
 
 
 def _in_either_language(job: Job, design: Design, tool: Tool) -> tuple[Design, Answer, dict[str, bytes]]:
@@ -223,13 +226,14 @@ def _cocotb_arguments(job: Job, design: Design, sources: list[Path], work: Path)
         "vhdl_sources" if vhdl else "verilog_sources": [str(path) for path in sources],
         "includes": [] if vhdl else [str(folder) for folder in design.search_dirs],
         "defines": list(design.defines),
-        "parameters": {name: str(value) if vhdl else literal(value) for name, value in design.parameters.items()},
+        "parameters": design.generics if vhdl else {name: literal(value) for name, value in design.parameters.items()},
         "compile_args": compile_args.get(job.simulator, []),
         # cocotb-test points PYTHONHOME at our Python, which breaks any other python3 that Verilator's make would find.
         "make_args": ["-j2", f"PYTHON3={shlex.quote(sys.executable)}"],
-        "sim_args": {"icarus": ["-n"], "ghdl": ["--ieee-asserts=disable", "--assert-level=none"]}.get(
-            job.simulator, []
-        ),
+        "sim_args": {
+            "icarus": ["-n"],
+            "ghdl": ["--ieee-asserts=disable", "--assert-level=none", "--max-stack-alloc=0"],
+        }.get(job.simulator, []),
         "plus_args": ["--trace"] if job.simulator == "verilator" and job.waves else [],
         "timescale": None if vhdl else "1ns/1ps",
         "sim_build": str(work),

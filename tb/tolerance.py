@@ -19,7 +19,7 @@ def check_tolerance(unit: Unit, rng: np.random.Generator) -> None:
     kinds = [unit.workload(rng, Probe()).beats, corner_beats(unit.inputs[0], rng), varied_beats(unit, rng, _ROWS)]
     kinds += [steady(unit, signal, rng, _ROWS) for signal in ("high", "low")]
     outputs = unit.model(None, unit.legalise(join([select(beats, slice(_ROWS)) for beats in kinds])), Probe())[1]
-    for port in unit.output.ports:
+    for port in (port for port in unit.output.ports if not port.ends_frame):
         values = outputs[port.name].astype(float)
         low, high = (port.format.real(end) for end in port.range)
         # A reference that is constant itself is still checked, unless no value of the port could miss it.

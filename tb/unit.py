@@ -44,6 +44,7 @@ class Port:
     format: Format
     count: int | None = None  # packed elements, element 0 lowest
     limits: Interval | None = None  # raw values that the stimulus stays within
+    ends_frame: bool = False  # a flag, to which no tolerance applies
 
     @property
     def bits(self) -> int:
@@ -132,6 +133,7 @@ class Unit:
     loads: Callable[[np.random.Generator | None], Beats] | None = None  # all weights: its own, or random ones
     legalise: Callable[[Beats], Beats] = lambda beats: beats  # makes any rows into whole frames
     ratio: tuple[int, int] | None = (1, 1)  # inputs to outputs, where that is constant
+    assumed_frame: int | None = None  # the longest frame that is sent, where nobody has said how long one may be
     tolerance: float | None = None  # the model gives real values, which the RTL must come this close to
 
     clock: str | None = "clk"

@@ -23,7 +23,7 @@ _SECONDS = 180
 _NETLIST, _STRUCTURE, _REFUSAL = "netlist.v", "structure.json", "refusal.txt"
 _WRITE = (
     # Nothing here may choose a value for a register that has none, as Yosys's `opt_dff` would.
-    "proc; flatten; delete t:$scopeinfo t:$check t:$print; opt_reduce; opt_clean -purge; memory_collect",
+    "proc; flatten; delete t:$scopeinfo t:$check t:$print; bwmuxmap; opt_reduce; opt_clean -purge; memory_collect",
     f"write_verilog -noattr -extmem {_NETLIST}",
     "opt -fast -nodffe -nosdff; wreduce; opt_clean; write_json cells.json",
 )
@@ -31,6 +31,8 @@ _WRITE = (
 _STRICT = r'logger -werror "Identifier .*[.].* is implicitly declared"'
 _UNSET_REGISTER = re.compile(r"^  reg \[\d+:\d+\] (\S+) ?;$", re.MULTILINE)
 _COMPARED = re.compile(r"= (\S+) +(?:==|!=|<=?|>=?) (\d+'[hd][0-9a-f]+);$", re.MULTILINE)
+
+_timeouts: dict[str, Timeout] = {}
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,22 @@ def elaborate(unit: Unit) -> Netlist:
     opened = [path.read_bytes() for path in unit.design.opened_files()]
     inputs = design.defines, unit.inputs, *design.files, *design.files.values(), *opened
     key = digest(find_tool("yosys").identity, code_hash(), *inputs)
-    folder = cached("netlists", key, lambda target: _build(unit, design, target))
+    folder = cached("netlists", key, lambda target: _build_once(key, unit, design, target))
     if (folder / _REFUSAL).exists():
         raise CompileError((folder / _REFUSAL).read_text())
     images = {path.name: path.read_bytes() for path in folder.glob("netlist-*.mem")}
     flat = Design(design.top, (), images=images, generated={_NETLIST: (folder / _NETLIST).read_text()})
     return Netlist(flat, Structure.model_validate_json((folder / _STRUCTURE).read_bytes()))
+
+
+def _build_once(key: str, unit: Unit, design: Bundle, folder: Path) -> None:
+    """Remember a timeout for the other jobs of this run, but not in the cache: the machine may have been busy."""
+    if key not in _timeouts:
+        try:
+            return _build(unit, design, folder)
+        except Timeout as error:
+            _timeouts[key] = error
+    raise _timeouts[key]
 
 
 def _build(unit: Unit, design: Bundle, folder: Path) -> None:

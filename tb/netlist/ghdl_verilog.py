@@ -19,16 +19,19 @@ _RESPELT = (
     # Some cells are left in VHDL.
     (r"^  (\w+) <= std_logic_vector\(abs (.*)\);", r"  assign \1 = \2 < 0 ? -\2 : \2;"),
     (r"^  (\w+) <= (\S+) when (.*) else (\S+);", r"  assign \1 = \3 ? \2 : \4;"),
+    # A null vector, as for a port that a generic turns off, is declared as one bit.
+    (r"^(  localparam \w+) = 0'b;", r"\1 = 1'b0;"),
     # A signal with an initial value gets it twice: once as the register that it is, and once as a wire.
     (r"(; // \(isignal\))\n  initial\n.*", r"\1"),
 )
 _SELECTION = re.compile(r"(^      \d+'b[01]+: (\w+) <= .*\n)(    endcase)", re.MULTILINE)
+_CONTENTS = re.compile(r"^  initial begin\n(?:    (\w+)\[\d+\] = \d+'b\w+;\n)++    end\n", re.MULTILINE)
 _OTHERS = re.compile(r" select (\w+) <=\n(?:.*,\n)*    (.*) when others;")
 _DECLARED = re.compile(
     r"^(?:module|  [ (]?(?:input|output|inout|wire|reg|localparam)) +(?:\[\S+\] )?(\w+)", re.MULTILINE
 )
-# A word that is neither a number's digits nor the keyword that starts a declaration.
-_WORD = re.compile(r"(^  [ (]?(?:input|output|inout|wire|reg) +(?=[\[\w]))|(?<![\w'$])([A-Za-z]\w*)", re.MULTILINE)
+# A word that is not a number's digits, a file's name, or the keyword that starts a declaration.
+_WORD = re.compile(r"""(^  [ (]?(?:input|output|inout|wire|reg) +(?=[\[\w]))|(?<![\w'$"])([A-Za-z]\w*)""", re.M)
 
 
 def repaired(verilog: str, vhdl: str, spellings: Iterable[str]) -> str:
@@ -38,6 +41,19 @@ def repaired(verilog: str, vhdl: str, spellings: Iterable[str]) -> str:
     for pattern, replacement in _RESPELT:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     return _with_escaped_names(text, spellings)
+
+
+def with_memory_images(verilog: str, stem: str) -> tuple[str, dict[str, bytes]]:
+    """Move the contents of memories into images. Yosys takes minutes over a statement for each word."""
+    images: dict[str, bytes] = {}
+
+    def loaded(block: re.Match[str]) -> str:
+        words = re.findall(r"'b(\w+);", block[0])[::-1]  # GHDL starts at the highest address
+        name = f"{stem}_{len(images)}_mem"
+        images[name] = "".join(f"{word}\n" for word in words).encode()
+        return f'  initial $readmemb("{name}", {block[1]}, 0, {len(words) - 1});\n'
+
+    return _CONTENTS.sub(loaded, verilog), images
 
 
 def _with_defaults(verilog: str, vhdl: str) -> str:

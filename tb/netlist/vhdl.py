@@ -8,7 +8,7 @@ from ..design import Design
 from ..process import CompileError, first_error, run
 from ..toolchain import find_tool
 from ..unit import Unit
-from .ghdl_verilog import repaired
+from .ghdl_verilog import repaired, with_memory_images
 
 GHDL_FLAGS = ("--std=08", "-fsynopsys", "-frelaxed")
 _SECONDS = 600
@@ -21,8 +21,9 @@ def as_verilog(unit: Unit) -> Design:
         return design
     verilog, vhdl = (_synthesised(design, "--no-formal", f"--out={language}") for language in ("verilog", "vhdl"))
     drives, reads = unit.pins()
+    verilog, images = with_memory_images(verilog, design.top)
     text = repaired(verilog, vhdl, spellings=[design.top, *drives, *reads, *unit.ties])
-    return Design(design.top, (), generated={f"{design.top}.v": text})
+    return Design(design.top, (), images=images, generated={f"{design.top}.v": text})
 
 
 def live_assertions(design: Design) -> list[str]:
@@ -31,7 +32,7 @@ def live_assertions(design: Design) -> list[str]:
 
 
 def _synthesised(design: Design, *options: str) -> str:
-    generics = [f"-g{name}={value}" for name, value in design.parameters.items()]
+    generics = [f"-g{name}={value}" for name, value in design.generics.items()]
     command = ["ghdl", "--synth", *GHDL_FLAGS, *options, *generics, *map(str, design.sources), "-e", design.top]
     with tempfile.TemporaryDirectory(prefix="chaosrtl-") as name:
         design.lay_out(work := Path(name))

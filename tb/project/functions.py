@@ -19,7 +19,7 @@ from .exact_numpy import exact_numpy
 
 _running = threading.RLock()  # a user's code runs with the interpreter's imports set up for it alone
 _PACKAGE = Path(__file__).parents[2]
-_NOT_USERS = (
+_NOT_USERS: tuple[str | Path, ...] = (
     sysconfig.get_path("stdlib"),
     *(_PACKAGE / folder for folder in ("golden", "rtl", "reports", "tb", "cli")),
 )

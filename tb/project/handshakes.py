@@ -32,6 +32,7 @@ class Handshake:
     latency: int | None
     ratio: tuple[int, int] | None
     legalise: Callable[[Beats], Beats]
+    assumed_frame: int | None  # the longest frame, where the project does not give one
 
 
 def _pin(name: str | None) -> Pin | None:
@@ -51,7 +52,7 @@ def handshake(
     one_at_a_time = table.kind == "start_done"
     # Many cores pass through an idle state after `done`, and miss a start that comes before it.
     spacing = whole("the interval", table.interval or 1 + one_at_a_time, names, 1)
-    flags = [[Port(name, BIT)] if name else [] for name in (table.in_last, table.out_last)]
+    flags = [[Port(name, BIT, ends_frame=True)] if name else [] for name in (table.in_last, table.out_last)]
     source = Channel((*inputs, *flags[0]), _pin(table.in_valid or table.start), _pin(table.in_ready))
     sink = Channel((*outputs, *flags[1]), _pin(table.out_valid or table.done), _pin(table.out_ready))
     n, m = (whole("each side of the ratio", side, names, 1) for side in table.ratio)
@@ -67,6 +68,7 @@ def handshake(
         _flagged(table.in_last, shortest, longest)
         if table.in_last
         else lambda beats: _repeated(beats, -(-rows_of(beats) // n) * n),
+        longest if table.in_last and "frame" not in given else None,
     )
 
 

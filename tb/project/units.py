@@ -127,6 +127,7 @@ def build_project_unit(spec: Spec) -> Unit:
         needs_history=oracle.needs_history,
         legalise=link.legalise,
         ratio=link.ratio,
+        assumed_frame=link.assumed_frame,
         tolerance=tolerance,
         clock=table.clock,
         reset=Pin(table.reset.port, table.reset.active == "low") if table.reset else None,

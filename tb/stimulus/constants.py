@@ -18,13 +18,13 @@ _OFFSETS = (0, 0, 0, 0, 1, -1)
 
 def constants(unit: Unit, rng: np.random.Generator, structure: Structure, rows: int) -> Iterator[Scenario]:
     """Take the constants by turns, with others beside and before them: a condition may need several at once."""
-    targets = [*structure.comparisons, *structure.constants]
+    targets: list[list[InputField] | int] = [*structure.comparisons, *structure.constants]
     turn = 0
     for n, at in enumerate(range(0, rows, _ROWS_IN_A_SCENARIO)):
         table = _Table(unit.inputs[0], rng, min(_ROWS_IN_A_SCENARIO, rows - at), quiet=n % 2 == 1)
         row = 0
         while row < table.rows:
-            others = structure.comparisons or targets
+            others = targets[: len(structure.comparisons)] or targets
             company = table.draw.choices(others, k=table.draw.choice([0, 0, 1, 2, 4]))
             last = row
             for target in (*company, table.draw.choice(targets) if n % 3 else targets[turn % len(targets)]):

@@ -40,9 +40,10 @@ class Depth:
     def structure(self) -> Structure:
         return self.found or _ASSUMED
 
-    def horizons(self, accumulators: bool) -> list[int]:
-        """Return the numbers of steps after which some counter wraps or meets a constant, smallest first."""
-        counters = [counter for counter in self.structure.counters if accumulators or not counter.accumulates]
+    @property
+    def horizons(self) -> list[int]:
+        """The numbers of steps after which some counter wraps or meets a constant, smallest first."""
+        counters = [counter for counter in self.structure.counters if not counter.accumulates]
         return sorted({steps for counter in counters for steps in (counter.wraps_after, *counter.thresholds)})
 
     def _reach(self, cost: float, called_for: Iterable[int], usual: Iterable[int], share: float = 1) -> int:
@@ -56,31 +57,49 @@ class Depth:
     def _chains(self) -> list[int]:
         """Return how far two counters would go if one of them counted the other's wraps."""
         wraps = sorted(counter.wraps_after for counter in self.structure.counters if not counter.accumulates)
-        steps = self.horizons(accumulators=False)[-32:]
+        steps = self.horizons[-32:]
         return [a * b for a in steps for b in steps if len(wraps) > 1]
 
     def lives(self, vectors: int) -> list[Life]:
-        """Plan lives of noise for the counters, and of steady inputs for the accumulators."""
+        """Plan lives of steady inputs for the accumulators, and of noise for the counters."""
+        if not (self.unit.stateful or self.structure.counters):
+            return self._noisy_lives(vectors)
+        return [*self._steady_lives(), *self._noisy_lives(vectors), *self._troubled_lives()]
+
+    def _noisy_lives(self, vectors: int) -> list[Life]:
         unit, cost, share = self.unit, self.cost.transaction, 1 / len(modes(self.unit))
-        counts = self.horizons(accumulators=False)
+        counts = self.horizons
         called_for = [*counts, *(steps * unit.frame for steps in counts)]  # it may count frames
         # A counter may count only some of the transactions.
         usual = [USUAL_PAUSE, USUAL_LIFE, *(4 * steps for steps in called_for), *self._chains()]
-        noisy = lives_of(["noise"], unit, self._fitted(self._reach(cost, called_for, usual, share)))
-        if vectors > (noisy[0].rows if noisy else 0):
-            noisy[:1] = lives_of(["noise"], unit, self._fitted(vectors))[:1]
-        if not (unit.stateful or self.structure.counters):
-            return noisy
-        signals = sustained_signals(unit)
+        promised = [past(steps) for steps in counts if self.found and steps <= USUAL_LIFE]
+        promised = [rows for rows in promised if rows <= self.budget.promised * share / cost]
+        lives = lives_of(["noise"], unit, self._fitted(max([self._reach(cost, called_for, usual, share), *promised])))
+        if vectors > (lives[0].rows if lives else 0):
+            lives[:1] = lives_of(["noise"], unit, self._fitted(vectors))[:1]
+        return lives
+
+    def _steady_lives(self) -> list[Life]:
+        signals = sustained_signals(self.unit)
         sums = [counter.wraps_after for counter in self.structure.counters if counter.accumulates]
-        usual = [USUAL_PAUSE, USUAL_LIFE, *counts, *(8 * steps for steps in sums)]
-        return [*lives_of(signals, unit, self._fitted(self._reach(cost, sums, usual, share / len(signals)))), *noisy]
+        usual = [USUAL_PAUSE, USUAL_LIFE, *self.horizons, *(8 * steps for steps in sums)]
+        share = 1 / len(modes(self.unit)) / len(signals)
+        return lives_of(signals, self.unit, self._fitted(self._reach(self.cost.transaction, sums, usual, share)))
+
+    def _troubled_lives(self) -> list[Life]:
+        """Plan a life full of gaps and stalls, for whatever counts those. About one transaction in four meets each."""
+        counts = [4 * steps for steps in self.horizons]
+        rows = self._fitted(self._reach(self.cost.transaction + 3 * self.cost.clock, (), counts)) if counts else 0
+        return [life._replace(stalled=True) for life in lives_of(["noise"], self.unit, rows)[:1]]
 
     def _fitted(self, rows: int) -> int:
-        """Leave out a life that the other tests outlast, and cut one that the model could not hold."""
-        ports = (*self.unit.inputs[0].ports, *self.unit.output.ports)
-        most = MOST_HISTORY_VALUES // sum(port.count or 1 for port in ports) if self.unit.needs_history else rows
-        return min(rows, most) if rows >= _LEAST_LIFE else 0
+        """Leave out a life that the other tests outlast, and cut one that the model could not hold or get through."""
+        if self.unit.needs_history:
+            ports = (*self.unit.inputs[0].ports, *self.unit.output.ports)
+            rows = min(rows, MOST_HISTORY_VALUES // sum(port.count or 1 for port in ports))
+        if self.cost.history:
+            rows = min(rows, int((self.budget.test / self.cost.history) ** 0.5))
+        return rows if rows >= _LEAST_LIFE else 0
 
     def spells(self, bulk: bool) -> list[Spell]:
         """Plan pauses that end just around each horizon, a long one at every place, and the longest on each side."""
@@ -88,7 +107,7 @@ class Depth:
         everywhere = [place for side in sides for place in side]
         if not sides:
             return []
-        horizons = self.horizons(accumulators=False)
+        horizons = self.horizons
         wishes = [USUAL_PAUSE, *horizons], [USUAL_LIFE, *self._chains()]
         long = self._reach(self.cost.clock, *wishes, share=1 / (2 * len(everywhere)))
         longest = self._reach(self.cost.clock, *wishes, share=1 / len(sides))

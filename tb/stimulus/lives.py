@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from ..scenario import Scenario, Step, chunk_rows, scenario_of
 from ..unit import Beats, Unit, rows_of
 from ..values import random_beats
 from .signals import as_beats, data_of, flags_of
+from .stalls import Traffic
 from .waveforms import exact, noise
 
 _BLOCK = 1021  # a prime, so that a block does not repeat with the period of a counter or a memory
 _ENDING = 16
+_TROUBLE = Traffic(0.5, 0.5)
 _MOST_MODES = 4
 
 
@@ -21,6 +24,7 @@ class Life(NamedTuple):
     signal: str  # as `steady` takes it
     flags: Mapping[str, int]
     rows: int
+    stalled: bool = False
 
 
 def modes(unit: Unit) -> list[dict[str, int]]:
@@ -71,7 +75,8 @@ def long_lives(unit: Unit, rng: np.random.Generator, lives: Sequence[Life]) -> I
     """End each life with a little noise, which shows what a steady input hides."""
     for life in lives:
         ending = [] if unit.pacing.gapless else [Step(random_beats(unit.inputs[0], rng, _ENDING))]
-        yield scenario_of(unit, repeated(unit, life.signal, rng, life.rows, life.flags), *ending)
+        step = repeated(unit, life.signal, rng, life.rows, life.flags)
+        yield scenario_of(unit, replace(step, stalls=_TROUBLE.pattern(rng)) if life.stalled else step, *ending)
 
 
 def rows_of_life(unit: Unit, life: Life) -> int:

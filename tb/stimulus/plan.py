@@ -170,6 +170,9 @@ class Plan:
             limits = [reach.full_scale] if counter.accumulates else [reach.life, pause]
             if any(limit and limit < counter.wraps_after for limit in limits):
                 yield f"the wrap of the {counter.bits}-bit {counter.kind} '{counter.name}'"
+        frame = self.unit.assumed_frame
+        if frame and (not structure or any(counter.wraps_after > frame for counter in structure.counters)):
+            yield f"frames of over {frame} inputs (give their lengths as `frame` in the handshake)"
         if structure and reach.burst and reach.burst < structure.capacity and not filled:
             yield f"filling the {structure.capacity:,} words of its registers and memories"
         if not structure and reach.life and reach.life < USUAL_LIFE:

@@ -13,7 +13,7 @@ module bench;
   real tb_error;
 
 {% for name, bits in drives.items() if name != unit.clock %}
-  reg [{{ bits - 1 }}:0] {{ name | id }} = {{ quiet[name] }};
+  reg [{{ bits - 1 }}:0] {{ name | id }} = {{ quiet[name] | literal }};
 {% endfor %}
 {% for name, bits in reads.items() %}
   wire [{{ bits - 1 }}:0] {{ name | id }};
@@ -76,7 +76,7 @@ module bench;
 {% set width, cast = port.format.width, "$signed" if port.format.signed else "$unsigned" %}
 {% set got, want = "%s[tb_i*%d+:%d]" % (port.name | id, width, width), "tb_expected[tb_got][%d+tb_i*%d+:%d]" % (at.bit, width, width) %}
         for (tb_i = 0; tb_i < {{ port.count or 1 }}; tb_i = tb_i + 1) begin
-{% if unit.tolerance is none %}
+{% if unit.tolerance is none or port.ends_frame %}
           if ({{ got }} !== {{ want }})
 {% else %}
           // The tolerance in LSB, and a half more since the expected value is itself rounded.

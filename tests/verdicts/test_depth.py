@@ -47,6 +47,22 @@ def test_a_life_is_unbroken_where_every_clock_is_a_sample(check):
     assert "transaction 262144," in check(rtl % 17, INDEX, **keys).message
 
 
+def test_a_model_that_looks_back_over_its_whole_history_gets_a_life_that_it_can_finish(check):
+    rtl = valid_stage("if (rst) y <= 0; else if (s_valid && x > y) y <= x;")
+    model = "f = lambda x: [x[: n + 1].max() for n in range(len(x))]"
+    record = check(rtl, model, stateful="true", run=only("long_life"))
+    assert record.status == "passed"
+    assert 2**12 < record.reach.life < 2**17
+
+
+def test_a_count_of_separate_stalls(check):
+    body = "was <= !s_ready; stalls <= rst ? 0 : stalls + (!s_ready && !was); if (&stalls) y <= 0;"
+    assert (
+        check(stream_stage(body, "reg was; reg [17:0] stalls;"), kind="stream", run=only("long_life")).status
+        == "failed"
+    )
+
+
 def test_an_accumulator_that_only_sustained_full_scale_overflows(check):
     rtl = valid_stage(
         "y <= sum + x; if (rst) sum <= 0; else if (s_valid) sum <= sum + x;",

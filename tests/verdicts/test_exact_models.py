@@ -72,6 +72,8 @@ def test_a_helper_module_and_its_constants_are_exact_too(outputs, tmp_path):
         ("return (a & 255).astype(np.uint8) + np.uint8(200)", [200, 199, 1]),
         ("return [(x & 255).astype(np.uint8) + np.uint8(200) for x in a]", [200, 199, 1]),
         ("return [(np.array([100], np.int8) * x)[0] >> 32 for x in a]", [-12800, 12799, 0]),
+        ("return (a * b).astype(np.uint8)", [0, 7, 85]),
+        ("return [1 if ~(x > 0) else 2 for x in a]", [1, 2, 2]),
         ("return np.floor(np.tanh(a / 2**32) * 4)", [-4, 4, 0]),
         ("import numba; return numba.njit(lambda v: np.sign(v))(a)", [-1, 1, 1]),
         ("from fxpmath import Fxp; return Fxp(a >> 32, True, 16, 0, raw=True).val", [-128, 127, 0]),

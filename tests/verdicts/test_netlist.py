@@ -39,6 +39,18 @@ def test_vhdl_gets_its_long_life_on_the_netlist(check):
     assert "on the netlist: y (UQ16.0), transaction 200000," in record.message
 
 
+@needs_ghdl
+def test_a_large_initialised_vhdl_memory_and_a_sized_generic(check):
+    declarations = """type table is array (0 to 65535) of unsigned(15 downto 0);
+      signal words : table := (1 => x"0007", 65535 => x"0009", others => x"0003");"""
+    body = "y <= words(to_integer(x)) xor MASK; if x = 0 then words(to_integer(x)) <= x + 3; end if;"
+    rtl = vhdl_stage(body, declarations)
+    rtl = rtl.replace("WIDTH : positive := 16", 'MASK : unsigned(15 downto 0) := x"0000"')
+    model = "f = lambda x: np.select([x == 1, x == 65535], [7, 9], 3) ^ 0x1020"
+    record = check(rtl, model, source="dut.vhd", parameters="""{ MASK = "16'h1020" }""", run=QUICK)
+    assert (record.message, record.netlist) == ("", "passed")
+
+
 def test_registers_that_need_no_reset_do_not_fail(check):
     """In four states, the sum of these two would stay X for ever."""
     rtl = valid_stage("free <= free + 1; y <= x + free - free;", "reg [15:0] free;")
