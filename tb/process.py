@@ -26,7 +26,8 @@ _CAUSES = [
     re.compile(r"error|fatal|:\d+:\d+: ", re.IGNORECASE),
 ]
 _NO_CAUSE = re.compile(
-    r"^(?:%Warning|\d* *\||Running command|:? *\.\.\. |ERROR launch)|error during elaboration|\b(?:[Ww]arning|note):| -Wno-"
+    r"^(?:%Warning|\d* *\||Running command|:? *\.\.\. |ERROR launch)"
+    r"|\b(?:[Ww]arning|note):| -Wno-|error during elaboration"
 )
 
 # Set while a run is being interrupted, so that the threads that wait on children stop them.

@@ -63,14 +63,24 @@ def predict(unit: Unit, scenario: Scenario, probe: Probe) -> Iterator[Beats]:
     """Yield the model's outputs for each chunk of each step."""
     state: Any = None
     for step in scenario.steps:
-        previous, outputs = None, Beats()
-        for beats in chunks(unit, step):
-            if unit.stateful or beats is not previous:
+        if step.repeats > 1 and not unit.stateful:
+            yield from _tiled(unit.model(state, step.beats, probe)[1], step, chunks(unit, step))
+        else:
+            for beats in chunks(unit, step):
                 state, outputs = unit.model(state, beats, probe)
-            previous = beats
-            yield outputs
+                yield outputs
         if step.cut is not None:
             state = unit.after_reset(state)
+
+
+def _tiled(outputs: Beats, step: Step, chunks: Iterator[Beats]) -> Iterator[Beats]:
+    """Without state, each repeat of a block gives the same outputs."""
+    count, previous, tiled = rows_of(outputs), None, outputs
+    for beats in chunks:
+        if beats is not previous:
+            tiled = select(outputs, np.tile(np.arange(count), rows_of(beats) // rows_of(step.beats)))
+        previous = beats
+        yield tiled
 
 
 def play(driver: Driver, scenario: Scenario, predictions: Iterator[Beats]) -> Iterator[Outcome]:

@@ -13,7 +13,7 @@ import numpy as np
 from ...golden.exact import Exact
 from ...golden.rounding import Probe
 from ..job import Effort, Job
-from ..unit import Beats, Unit, rows_of
+from ..unit import Beats, Unit, join, rows_of
 from ..values import random_beats
 
 
@@ -40,7 +40,7 @@ _CLOCKS_AN_ELEMENT = 0.02  # of an array operation
 _CLOCKS_A_WIDE_VALUE = 20  # which is a Python integer
 _COCOTB_CLOCKS = 500  # on Verilator, in the time of one under cocotb
 _OPERATIONS_A_CLOCK = 100
-_SAMPLE = 64
+_SAMPLE, _DRAWS = 64, 16
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,13 @@ class Cost:
 def _model_clocks(unit: Unit) -> tuple[float, float]:
     """Return the model's work for n transactions, as the factors of n and of its square."""
     rng, channel = np.random.default_rng(0), unit.inputs[0]
-    samples = [unit.legalise(random_beats(channel, rng, n * max(_SAMPLE, unit.frame))) for n in (1, 2, 4)]
+    # Each draw has frames of its own typical length, and a model may be called for each frame.
+    block = unit.legalise(join([random_beats(channel, rng, _SAMPLE // _DRAWS) for _ in range(_DRAWS)]))
+    samples = [join([block] * times) for times in (1, 2, 4)]
     unit.model(None, samples[-1], Probe())  # it may import or compile something
     rows = np.array([rows_of(beats) for beats in samples])
     stepping, looking = np.array([_work(unit, beats) for beats in samples]).T
-    linear = max(stepping[-1] + looking[-1] - stepping[0] - looking[0], 0) / max(rows[-1] - rows[0], 1)
+    linear = max(stepping[-1] + looking[-1] - stepping[0] - looking[0], 0) / (rows[-1] - rows[0])
     # Twice the rows make four times the work only where each of them looks at all the others.
     squared = [work[-1] / rows[-1] ** 2 for work in (stepping, looking) if work[-1] > 3.5 * work[-2] > 0]
     ports = (*channel.ports, *unit.output.ports)
