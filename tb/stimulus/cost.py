@@ -53,7 +53,7 @@ class Cost:
     def of(cls, unit: Unit, job: Job, interval: float) -> "Cost":
         operations = job.structure.operations if job.structure else 0
         clock = max(unit.cost(1), 1 + operations / _OPERATIONS_A_CLOCK)
-        linear, quadratic = (clocks / (1 if job.bulk else _COCOTB_CLOCKS) for clocks in _model_clocks(unit))
+        linear, quadratic = (float(clocks) / (1 if job.bulk else _COCOTB_CLOCKS) for clocks in _model_clocks(unit))
         return cls(clock, clock * interval + linear, quadratic)
 
 

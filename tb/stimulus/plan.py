@@ -22,6 +22,7 @@ from .signals import signals
 EXHAUSTIVE_INPUTS = 1 << 21
 _EXHAUSTIVE_CLOCKS = 1_200_000_000
 _MOST_DEFAULT_VECTORS = 1_000_000
+_MODEL_ALLOWANCE = 5
 _MOST_SIGNAL_ROWS = 1 << 18
 _LEAST_ROWS = 24  # in a test, so that all of them give a slow unit over 100 transactions
 _LEAST_ROWS_CLOCKS = 50_000  # unless even those would take longer than this
@@ -42,7 +43,10 @@ class Plan:
     def __init__(self, unit: Unit, job: Job, interval: float, latency: int) -> None:
         self.unit, self.job, self.interval, self.latency = unit, job, interval, latency
         self.budget, self.cost = BUDGETS[job.effort], Cost.of(unit, job, interval)
-        self.affordable = min(int(self.budget.test / self.cost.transaction), _MOST_DEFAULT_VECTORS)
+        # A slow model should not cost the ordinary tests as many of their vectors as it costs a long life.
+        simulation = self.cost.clock * interval
+        each = simulation + (self.cost.transaction - simulation) / _MODEL_ALLOWANCE
+        self.affordable = min(int(self.budget.test / each), _MOST_DEFAULT_VECTORS)
         self.rows = max(self.affordable, min(_LEAST_ROWS, int(_LEAST_ROWS_CLOCKS / interval)), 2)
         # Where another pass does the bulk, --vectors can only shorten this one.
         self.deepest = job.effort in ("bulk", "long")
