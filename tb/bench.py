@@ -56,13 +56,13 @@ class Bench:
         self.previous = Scenario(())
         self.failed: tuple[Scenario, Outcome] | None = None
         self.filled = False  # the design has refused inputs for long, while its sink was blocked
-        self.first_took: int | None = None  # clocks, from power-up to the end of the first few transactions
+        self.first_took = 0  # clocks, from power-up to the end of the first few transactions
         self.latency: int | None = None
         self.interval: float | None = None
 
     def run(self, shrinking: bool = True) -> Answer:
         job, answer = self.job, self.answer
-        self.driver.patience = self._patience(first_took=None)
+        self._be_patient()
         if job.scenario is not None:
             self.check("replay", load_scenario(self.unit, job.scenario))
         else:
@@ -72,27 +72,27 @@ class Bench:
             if job.scenario is not None:
                 answer.hints = narrate(self.unit, self.failed[0])
             elif shrinking:
-                self.driver.patience = self._patience(self.first_took or 0, hurried=True)
+                self.hurry()  # what the shrinker finds is confirmed with full patience afterwards
                 found = diagnose(job, self.driver, *self.failed, self.previous, self.interval, self.heartbeat)
                 answer.hints, answer.reproducers = found
         answer.fields |= {"latency_cycles": self.latency, "interval_cycles": self.interval}
         return answer
 
-    def _patience(self, first_took: int | None, hurried: bool = False) -> int:
-        """Wait well past what the design has been seen to take, and for as long as its counters could keep it busy.
+    def hurry(self) -> None:
+        """From now on, wait only well past what the design has been seen to take."""
+        self.driver.patience = self.unit.patience + (0 if self.unit.timeout else 2 * self.first_took)
 
-        Shrinking is `hurried`, since what it finds is confirmed with full patience afterwards.
-        """
+    def _be_patient(self) -> None:
+        """Wait also for as long as the design's counters could keep it busy. Without a netlist, do so only at first."""
         unit, structure = self.unit, self.job.structure
-        if unit.timeout:
-            return unit.patience
+        self.hurry()
+        if unit.timeout or (self.first_took and not structure):
+            return
         longest = int(_LONGEST_WAIT[self.job.bulk] / unit.cost(1))
-        if hurried or (not structure and first_took is not None):
-            longest = 0
-        elif structure:
+        if structure:
             counted = math.prod(counter.wraps_after for counter in structure.counters if not counter.accumulates)
             longest = min(longest, 2 * counted - 2)
-        return unit.patience + max(longest, 2 * (first_took or 0))
+        self.driver.patience += longest
 
     def run_tests(self) -> None:
         job, unit, answer = self.job, self.unit, self.answer
@@ -105,7 +105,7 @@ class Bench:
         if not self.check("timing", Scenario((Step(first),), "zeros")):
             return
         self.first_took = self.driver.cycle
-        self.driver.patience = self._patience(self.first_took)
+        self._be_patient()
         plan = Plan(unit, job, self.interval or 1, self.latency or 0)
         tests = {name: self._planned(plan, name) for name in job.bench_tests}
         answer.planned |= {name: vectors for name, (vectors, _) in tests.items() if vectors}

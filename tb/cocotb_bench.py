@@ -34,6 +34,9 @@ async def regression(dut: Any) -> None:
             ways, signals = {}, {str(name): handle for name, handle in dut._items() if hasattr(handle, "value")}
             _check_parameters(design, signals)
         sized = {name: (ways.get(name.lower()), len(h)) for name, h in signals.items() if hasattr(h, "__len__")}
+        # VPI hides a record, which is no reason to leave it unchecked unseen.
+        listed = {name.lower() for name in (*sized, *unit.pins()[1], *unit.unchecked)}
+        sized |= {name: (way, 0) for name, way in ways.items() if way == "output" and name not in listed}
         unit.check_ports(_icarus_ports(design.top) if job.simulator == "icarus" else sized)
         live = job.structure.live_assertions if job.structure else []
         return PortableDriver(unit, signals, Heartbeat(), console, live)

@@ -11,6 +11,7 @@ from .scoreboard import play
 def run_mutants(job: Job, driver: Driver) -> Answer:
     bench = Bench(job, driver, keep=True)
     answer = bench.run(shrinking=False)
+    bench.hurry()
     # The model has run once; short scenarios go first, since most mutants die at once.
     kept = sorted(bench.kept, key=lambda item: _length(item[1]) > 1000)
     for number in range(1, job.mutants + 1 if not answer.failure else 0):

@@ -153,7 +153,7 @@ class Unit:
     bins: Callable[[Beats], Mapping[str, bool]] = lambda beats: {}  # of functional coverage, hit by these inputs
     core: Config | None = None  # builds this very hardware for another model, where it is loadable
     depends_on: tuple[Path, ...] = ()  # files beyond the design's own
-    imported: Callable[[], Iterable[Path]] = tuple  # the user's modules that the model has loaded so far
+    imported: Callable[[], Iterable[Path]] = tuple  # the user's files that the model has read so far
     globs: tuple[Glob, ...] = ()  # that found any of its files
 
     @property
@@ -201,7 +201,8 @@ class Unit:
         """Compare with the direction, where the tool tells it, and width of each port of the elaborated design."""
         drives, reads = self.pins()
         formats = {p.name: p for channel in (*self.inputs, self.output) for p in channel.ports}
-        for name in (*drives, *reads, *self.ties, *self.unchecked):
+        # Not every simulator shows every kind of port, so one that is left unchecked need not be found.
+        for name in (*drives, *reads, *self.ties, *(name for name in self.unchecked if name in found)):
             if name not in found:
                 raise unknown(f"port of {self.design.top}", name, found)
             direction, width = found[name]

@@ -40,8 +40,8 @@ class Oracle:
             self.reference = lambda x: by_frame(None, {n: v * scales.get(n, 1) for n, v in x.items()}, Probe())[1]
 
     def imported(self) -> list[Path]:
-        """Return the Python files that the model and the reference have loaded so far."""
-        return [file for function in self.functions for file in function.files]
+        """Return the modules and other files that the model and the reference have read so far."""
+        return [file for function in self.functions for file in (*function.files, *function.data)]
 
     def _function(self, name: str, real: bool) -> ModelStep:
         self.functions.append(function := Function(name, self.root, exact=not real))

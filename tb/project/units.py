@@ -187,4 +187,4 @@ def _with_myhdl(unit: Unit, table: UnitTable, root: Path, parameters: Mapping[st
     block = Function(str(table.myhdl), root)
     text = converted(block, unit, table.reset, parameters)
     design = replace(unit.design, parameters={}, generated={f"{unit.design.top}.v": text})
-    return replace(unit, design=design, depends_on=(*unit.depends_on, *block.files))
+    return replace(unit, design=design, depends_on=(*unit.depends_on, *block.files, *block.data))

@@ -171,8 +171,9 @@ class Plan:
     def _beyond(self, reach: Reach, filled: bool) -> Iterable[str]:
         structure, pause = self.job.structure, min(filter(None, (reach.idle, reach.stall)), default=None)
         for counter in structure.counters if structure else ():
-            limits = [reach.full_scale] if counter.accumulates else [reach.life, pause]
-            if any(limit and limit < counter.wraps_after for limit in limits):
+            life = (reach.full_scale if counter.accumulates else reach.life) or self.rows
+            short_life = "long_life" in self.job.tests and life < counter.wraps_after
+            if short_life or (pause and pause < counter.wraps_after and not counter.accumulates):
                 yield f"the wrap of the {counter.bits}-bit {counter.kind} '{counter.name}'"
         frame = self.unit.assumed_frame
         if frame and (not structure or any(counter.wraps_after > frame for counter in structure.counters)):

@@ -152,7 +152,7 @@ def test_every_output_is_checked_or_listed(check, sim):
     assert omitted.status == "error"
     assert 'unchecked = ["ovf"]' in omitted.message
     assert check(rtl, unchecked='["ovf"]', run=run).status == "passed"
-    assert "did you mean 'ovf'" in check(rtl, unchecked='["ovff"]', run=run).message
+    assert "nothing checks the output 'ovf'" in check(rtl, unchecked='["ovff"]', run=run).message
 
 
 def test_init_lists_the_outputs_that_it_leaves_out(tmp_path):

@@ -53,6 +53,18 @@ def f(x):
     assert (second.status, changed_sources(second)) == ("failed" if rtl else "passed", [])
 
 
+def test_a_file_that_the_model_reads_but_not_its_own_scratch(check, tmp_path):
+    (tmp_path / "offset.txt").write_text("0")
+    model = """from pathlib import Path
+def f(x):
+    np.save(scratch := Path(__file__).with_name("scratch.npy"), x)
+    return np.load(scratch) + int(np.loadtxt(Path(__file__).with_name("offset.txt")))"""
+    record = check(STAGE, model, run=only("corners"))
+    (tmp_path / "scratch.npy").unlink()
+    (tmp_path / "offset.txt").write_text("1")
+    assert (record.status, changed_sources(record)) == ("passed", [str(tmp_path / "offset.txt")])
+
+
 def test_a_new_file_that_a_glob_matches_even_after_a_move(core, tmp_path, tmp_path_factory):
     regress(core(STAGE, sources='["*.v"]'), out=tmp_path / "out", **only("corners", sim="icarus"))
     moved = Path(shutil.copytree(tmp_path, tmp_path_factory.mktemp("elsewhere") / "project"))
