@@ -16,6 +16,7 @@ from ..yosys import read_commands, run_yosys, slang_command
 from .cells import REGISTERS, Cell, Cells
 from .comparisons import compared_constants
 from .counters import counters
+from .simulation_only import without_system_tasks
 from .structure import Structure
 from .vhdl import live_assertions
 
@@ -66,7 +67,7 @@ def _build_once(key: str, unit: Unit, design: Bundle, folder: Path) -> None:
 
 
 def _build(unit: Unit, design: Bundle, folder: Path) -> None:
-    design.write(folder)
+    without_system_tasks(design).write(folder)
     try:
         cells = _synthesise(design, folder)
     except CompileError as error:

@@ -1,5 +1,6 @@
 """The pass on the netlist: differences between simulation and synthesis, and what is read from it."""
 
+import pytest
 from designs import needs_ghdl, only, valid_stage, vhdl_stage
 
 from chaosrtl.tb import build, replay, resolve
@@ -43,9 +44,9 @@ def test_vhdl_gets_its_long_life_on_the_netlist(check):
 def test_a_large_initialised_vhdl_memory_and_a_sized_generic(check):
     declarations = """type table is array (0 to 65535) of unsigned(15 downto 0);
       signal words : table := (1 => x"0007", 65535 => x"0009", others => x"0003");"""
-    body = "y <= words(to_integer(x)) xor MASK; if x = 0 then words(to_integer(x)) <= x + 3; end if;"
+    body = "y <= words(to_integer(x)) xor unsigned(MASK); if x = 0 then words(to_integer(x)) <= x + 3; end if;"
     rtl = vhdl_stage(body, declarations)
-    rtl = rtl.replace("WIDTH : positive := 16", 'MASK : unsigned(15 downto 0) := x"0000"')
+    rtl = rtl.replace("WIDTH : positive := 16", "MASK : std_logic_vector")
     model = "f = lambda x: np.select([x == 1, x == 65535], [7, 9], 3) ^ 0x1020"
     record = check(rtl, model, source="dut.vhd", parameters="""{ MASK = "16'h1020" }""", run=QUICK)
     assert (record.message, record.netlist) == ("", "passed")
@@ -60,6 +61,17 @@ def test_registers_that_need_no_reset_do_not_fail(check):
 def test_systemverilog_that_only_slang_reads(check):
     rtl = """interface link; logic [15:0] data; endinterface
     """ + valid_stage("y <= inner.data;", "link inner(); assign inner.data = x;")
+    assert check(rtl, source="dut.sv", run=only("corners", "netlist")).netlist == "passed"
+
+
+@pytest.mark.parametrize("more", ["", "assert property (@(posedge clk) disable iff (rst) s_valid |=> m_valid);"])
+def test_assertions_and_messages_do_not_keep_the_netlist_pass_from_running(check, more):
+    checks = f"""initial if ($bits(x) != 16) $fatal(1, "width; (%d", $bits(x));
+      if ($bits(x) != 16) $error("in a generate block");
+      if ($bits(x) != 16) begin : named $error("and in a named one"); end
+      always @(posedge clk) if (y != y) begin $display("stop"); $finish; end else assert (x == x) else $warning;
+      {more}"""
+    rtl = valid_stage('y <= #1 x; if (x != x) $error("never %t", $time);', checks)
     assert check(rtl, source="dut.sv", run=only("corners", "netlist")).netlist == "passed"
 
 
