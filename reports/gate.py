@@ -30,7 +30,7 @@ _HIGHER_IS_BETTER = {
 }
 TOLERANCES = _LOWER_IS_BETTER | _HIGHER_IS_BETTER
 _UNGATED = ("replay", "budget", "prng")
-_KEPT = {"command", "unit", "configuration", "tool", "tool_version", "status", "resources"}
+_KEPT = {"command", "unit", "configuration", "tool", "tool_version", "status", "netlist", "resources"}
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,8 @@ def _changes(old: Record, new: Record, limits: Mapping[str, str]) -> Iterator[Ch
         yield Change(
             new, "tool version", old.tool_version, new.tool_version, "differs; figures may move with it", False
         )
+    if old.netlist == "passed" and new.netlist != "passed":
+        yield Change(new, "netlist", old.netlist, new.netlist, "no longer checked", True)
     current = figures(new)
     for metric, was in figures(old).items():
         value = current.get(metric)

@@ -25,7 +25,7 @@ _MOST_DEFAULT_VECTORS = 1_000_000
 _MODEL_ALLOWANCE = 5
 _MOST_SIGNAL_ROWS = 1 << 18
 _LEAST_ROWS = 24  # in a test, so that all of them give a slow unit over 100 transactions
-_LEAST_ROWS_CLOCKS = 50_000  # unless even those would take longer than this
+_LEAST_ROWS_CLOCKS = 120_000  # unless even those would cost more than this
 _INSTANCE_CLOCKS = 6000  # to make one on Verilator
 
 
@@ -47,7 +47,7 @@ class Plan:
         simulation = self.cost.clock * interval
         each = simulation + (self.cost.transaction - simulation) / _MODEL_ALLOWANCE
         self.affordable = min(int(self.budget.test / each), _MOST_DEFAULT_VECTORS)
-        self.rows = max(self.affordable, min(_LEAST_ROWS, int(_LEAST_ROWS_CLOCKS / interval)), 2)
+        self.rows = max(self.affordable, min(_LEAST_ROWS, int(_LEAST_ROWS_CLOCKS / unit.cost(interval))), 2)
         # Where another pass does the bulk, --vectors can only shorten this one.
         self.deepest = job.effort in ("bulk", "long")
         asked = job.vectors or self.rows

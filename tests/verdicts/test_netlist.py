@@ -3,6 +3,8 @@
 import pytest
 from designs import needs_ghdl, only, valid_stage, vhdl_stage
 
+from chaosrtl.reports import Record, compare, update_baseline
+from chaosrtl.reports.store import save_results
 from chaosrtl.tb import build, replay, resolve
 from chaosrtl.tb.netlist.elaborate import elaborate
 
@@ -80,6 +82,15 @@ def test_a_design_that_cannot_be_synthesised_says_so(check):
     assert (record.status, record.netlist) == ("passed", "not run")
     assert record.notes[0].startswith("the netlist pass did not run: Yosys failed")
     assert check(valid_stage("y <= $rtoi(x * 1.0 * r);", "real r = 1;"), run=only("netlist")).status == "error"
+
+
+def test_the_gate_fails_once_the_netlist_is_no_longer_checked(tmp_path):
+    record = Record(command="regress", unit="dut", status="passed", vectors=100, netlist="passed")
+    save_results([record], tmp_path)
+    update_baseline(baseline := tmp_path / "baseline.json", tmp_path)
+    assert compare(baseline, tmp_path).passed
+    save_results([record.but(netlist="not run")], tmp_path)
+    assert [change.metric for change in compare(baseline, tmp_path).changes if change.fails] == ["netlist"]
 
 
 def test_what_is_read_from_the_netlist(core):
