@@ -22,6 +22,7 @@ from .vhdl import live_assertions
 
 _SECONDS = 180
 _NETLIST, _STRUCTURE, _REFUSAL = "netlist.v", "structure.json", "refusal.txt"
+_IMAGES = "netlist-*.mem"
 _WRITE = (
     # Nothing here may choose a value for a register that has none, as Yosys's `opt_dff` would.
     "proc; flatten; delete t:$scopeinfo t:$check t:$print; bwmuxmap; opt_reduce; opt_clean -purge; memory_collect",
@@ -51,7 +52,7 @@ def elaborate(unit: Unit) -> Netlist:
     folder = cached("netlists", key, lambda target: _build_once(key, unit, design, target))
     if (folder / _REFUSAL).exists():
         raise CompileError((folder / _REFUSAL).read_text())
-    images = {path.name: path.read_bytes() for path in folder.glob("netlist-*.mem")}
+    images = {path.name: path.read_bytes() for path in folder.glob(_IMAGES)}
     flat = Design(design.top, (), images=images, generated={_NETLIST: (folder / _NETLIST).read_text()})
     return Netlist(flat, Structure.model_validate_json((folder / _STRUCTURE).read_bytes()))
 
@@ -73,7 +74,8 @@ def _build(unit: Unit, design: Bundle, folder: Path) -> None:
     except CompileError as error:
         (folder / _REFUSAL).write_text(str(error))
         return
-    (folder / _NETLIST).write_text(_with_power_up_values((folder / _NETLIST).read_text()))
+    netlist = _with_hex_images((folder / _NETLIST).read_text(), folder)
+    (folder / _NETLIST).write_text(_with_power_up_values(netlist))
     structure = _structure(unit, cells)
     if unit.design.is_vhdl:
         structure.live_assertions = live_assertions(unit.design)
@@ -98,6 +100,16 @@ def _synthesise(design: Bundle, folder: Path) -> Cells:
     if boxes := [cell.type for cell in cells.all if not cell.type.startswith("$")]:
         raise CompileError(f"{boxes[0]} is a black box to Yosys")
     return cells
+
+
+def _with_hex_images(netlist: str, folder: Path) -> str:
+    """Yosys writes images in binary. Verilator reads them at each power-up, and shifts a whole word for each digit."""
+    for image in folder.glob(_IMAGES):
+        words = image.read_text().split()
+        if not any(word.strip("01") for word in words):
+            image.write_text("".join(f"{int(word, 2):x}\n" for word in words))
+            netlist = netlist.replace(f'$readmemb("{image.name}"', f'$readmemh("{image.name}"')
+    return netlist
 
 
 def _with_power_up_values(netlist: str) -> str:
