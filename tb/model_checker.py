@@ -16,6 +16,8 @@ TO_GATES = (
     "dffunmap; setundef -undriven -zero; delete t:$scopeinfo t:$check t:$print; aigmap; opt_clean",
 )
 
+_SEEDS, _SHORT_SHARE = (99, 1, 2, 3, 4, 5), 0.05
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -25,9 +27,22 @@ class Verdict:
 
 def check(folder: Path, name: str, seconds: float, simplify: bool = False) -> Verdict:
     """Check name.aig. A counterexample goes to name.aiw, unless `simplify` has first merged equal signals."""
+    if simplify:
+        return _search(folder, name, seconds, simplify)
+    # A lucky abstraction ends in under a second and an unlucky one never, so several get a short try first.
+    for seed in _SEEDS:
+        verdict = _search(folder, name, seconds * _SHORT_SHARE, seed=seed)
+        if verdict.outcome in ("proved", "failed"):
+            return verdict
+    return _search(folder, name, seconds * (1 - _SHORT_SHARE * len(_SEEDS)))
+
+
+def _search(folder: Path, name: str, seconds: float, simplify: bool = False, seed: int | None = None) -> Verdict:
     steps = "scleanup; &get; &scorr; &dc2; &put; scorr -F 4; " if simplify else ""
     # With -t it leaves the datapath abstract until a counterexample needs it.
-    search = f"pdr -T {max(int(seconds), 1)}" + ("" if simplify else f" -t; write_cex -a {name}.aiw")
+    search = f"pdr -T {max(int(seconds), 1)}{f' -S {seed}' if seed else ''}" + (
+        "" if simplify else f" -t; write_cex -a {name}.aiw"
+    )
     # Where no flip-flop is left, it is dsat and not pdr that answers.
     script = f"read_aiger {name}.aig; strash; {steps}print_stats; {search}; dsat"
     try:
